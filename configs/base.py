@@ -1,0 +1,50 @@
+"""Every setting, with the paper's value. Other configs start from this one."""
+
+from ml_collections import ConfigDict
+
+
+def get_config() -> ConfigDict:
+    data = dict(
+        folder="",  # Where shards are kept; empty means WORKDIR/data.
+        seed=0,
+        julia_count=10_000,
+        grammar_count=0,  # Use only the first grammars; 0 means all.
+        unlabelled_count=12_000,
+        grammar_folder="",  # Grammar files in the authors' format; empty means the project's own 59.
+        split_folder="",  # The authors' split lists, which then decide every labelled picture.
+        unlabelled_folder="",  # Any folder of pictures; empty means pictures made by FractalDB's recipe.
+        restyled_share=0.0,  # Share of labelled training pictures drawn in random colours and line widths.
+    )
+    model = dict(
+        encoder="densenet161",  # Or "compact".
+        sequence_decoder="lstm",
+        image_size=256,
+        compact_width=32,  # Channels in the compact encoder's first layer; its last has eight times as many.
+        decoder_width=512,  # g1's embedding, attention and state.
+        attention_grid=14,  # g1 attends over this many places a side.
+        max_tokens=64,
+        dropout=0.5,
+        code_size=100,  # g3's input.
+        generator_widths=(128, 256, 512, 1024),
+        reconstruction_size=256,
+    )
+    train = dict(
+        seed=0,
+        batch_size=16,  # Pictures from each of the three sources.
+        epochs=120,
+        g2_epochs=30,  # The second phase: g2 alone, on a frozen encoder.
+        steps_per_epoch=0,  # 0 means one pass over the larger labelled set. Each epoch ends in a checkpoint.
+        alpha=0.95,  # The loss is alpha * L1 + (1 - alpha) * L2 + beta * L3.
+        beta=0.1,
+        attention_weight=1.0,  # Of the doubly stochastic penalty, within L1.
+        learning_rate=dict(f=1e-4, g1=4e-4, g2=1e-4, g3=1e-4, family=1e-3),
+        cosine_decay=False,  # Warm up and decay the rates instead of holding them.
+        clip=5.0,  # Gradients are clipped element-wise.
+        log_every=20,
+    )
+    evaluation = dict(
+        beam_width=3,
+        validation_pictures=0,  # Of each family; 0 means the whole split.
+        test_pictures=0,
+    )
+    return ConfigDict(dict(data=data, model=model, train=train, eval=evaluation)).lock()

@@ -1,0 +1,17 @@
+"""The model that `ifs-jax infer` uses: configs/small.py for longer, on more varied pictures.
+
+python launch.py --config=configs/shipped.py
+cp runs/shipped/network.safetensors ifs_jax/models/shipped.safetensors
+"""
+
+from ml_collections import ConfigDict
+
+from configs import small
+
+
+def get_config() -> ConfigDict:
+    config = small.get_config()
+    config.data.update(julia_count=40_000, restyled_share=0.3)
+    config.model.max_tokens = 48
+    config.train.update(epochs=24, steps_per_epoch=1500)
+    return config

@@ -1,0 +1,17 @@
+"""Every stage on a tiny model, in about a minute. Its results mean nothing.
+
+python launch.py --config=configs/smoke.py
+"""
+
+from ml_collections import ConfigDict
+
+from configs import small
+
+
+def get_config() -> ConfigDict:
+    config = small.get_config()
+    config.data.update(julia_count=100, grammar_count=2, unlabelled_count=32)
+    config.model.update(image_size=64, compact_width=8, decoder_width=32, attention_grid=2, reconstruction_size=16)
+    config.train.update(batch_size=8, epochs=2, steps_per_epoch=20, log_every=5)
+    config.eval.update(validation_pictures=8, test_pictures=16)
+    return config

@@ -1,0 +1,1 @@
+"""TFRecord shards and the tf.data pipelines that stream them."""

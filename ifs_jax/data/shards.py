@@ -1,0 +1,76 @@
+"""Writes a source as TFRecord shards that `tfds.builder_from_directory` opens."""
+
+import contextlib
+import io
+import itertools
+import json
+import logging
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from ifs_jax.data.sources import Source
+from ifs_jax.data.tensorflow_on_cpu import tf, tfds
+from ifs_jax.parallel import thread_map
+
+VERSION = "1.0.0"
+_EXAMPLES_PER_SHARD = 1000
+_RECIPE = "recipe.json"
+
+_log = logging.getLogger(__name__)
+
+
+def ensure_shards(source: Source, root: Path) -> Path:
+    """The folder of the source's shards, built first unless those there came from the same rows."""
+    folder, recipe = root / source.name / VERSION, json.dumps({"fingerprint": source.fingerprint()})
+    if (folder / _RECIPE).is_file() and (folder / _RECIPE).read_text() == recipe:
+        return folder
+    _log.info("Building %s shards in %s", source.name, folder)
+    # Built aside and renamed, so that an interrupted build is never taken for a whole one.
+    draft = folder.with_name("incomplete")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    _write(source, draft)
+    (draft / _RECIPE).write_text(recipe)
+    shutil.rmtree(folder, ignore_errors=True)
+    return draft.rename(folder)
+
+
+def _features(source: Source) -> Any:
+    labels = {
+        "julia": {"parameters": tfds.features.Tensor(shape=(4,), dtype=np.float32)},
+        "lsystem": {"caption": tfds.features.Text(), "tokens": tfds.features.Tensor(shape=(None,), dtype=np.int32)},
+        "unlabelled": {},
+    }
+    image = tfds.features.Image(shape=(source.size, source.size, 3), encoding_format="png")
+    return tfds.features.FeaturesDict({"image": image, **labels[source.name]})
+
+
+def _write(source: Source, folder: Path) -> None:
+    features = _features(source)
+
+    def record(row: Any) -> bytes:
+        example, png = source.example(row), io.BytesIO()
+        example["image"].save(png, "PNG", compress_level=1)
+        return features.serialize_example(example | {"image": png.getvalue()})
+
+    split_infos = []
+    for split, rows in source.splits.items():
+        shard_count = -(-len(rows) // _EXAMPLES_PER_SHARD)
+        lengths = [len(range(shard, len(rows), shard_count)) for shard in range(shard_count)]
+        records = iter(tqdm(thread_map(record, rows), f"{source.name} {split}", len(rows), unit=" pictures"))
+        for shard, length in enumerate(lengths):
+            name = f"{source.name}-{split}.tfrecord-{shard:05}-of-{shard_count:05}"
+            with tf.io.TFRecordWriter(str(folder / name)) as writer:
+                for serialised in itertools.islice(records, length):
+                    writer.write(serialised)
+        next(records, None)  # Lets the progress bar finish.
+        size = sum(file.stat().st_size for file in folder.glob(f"{source.name}-{split}.*"))
+        split_infos.append(tfds.core.SplitInfo(name=split, shard_lengths=lengths, num_bytes=size))
+    with contextlib.redirect_stdout(io.StringIO()):
+        tfds.folder_dataset.write_metadata(
+            data_dir=folder, features=features, split_infos=split_infos, version=VERSION, check_data=False
+        )

@@ -1,0 +1,99 @@
+"""The three sources of pictures, each as rows that can be drawn in any order."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ml_collections import ConfigDict
+from PIL import Image
+
+from ifs_jax.data.drawing import draw_example, in_random_look, to_size
+from ifs_jax.data.splits import julia_splits, lsystem_splits
+from ifs_jax.errors import InputError
+from ifs_jax.formats import captions
+from ifs_jax.pictures import picture_files, read_picture
+from ifs_jax.systems import Julia, LSystem, System, affine
+
+Example = dict[str, Any]
+_PICTURES_PER_CATEGORY = 200
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    name: str
+    size: int
+    splits: dict[str, Sequence[Any]]
+    # From a row to its picture and labels.
+    example: Callable[[Any], Example]
+    # The most tokens in any label.
+    longest_caption: int = 0
+
+    def fingerprint(self) -> str:
+        """Rows hold all that decides an example, so this changes exactly when the shards would."""
+        return hashlib.sha256(repr((self.size, self.splits)).encode()).hexdigest()
+
+
+def make_sources(data: ConfigDict, size: int) -> list[Source]:
+    julias, lsystems = _restyled(julia_splits(data), data), _restyled(lsystem_splits(data), data)
+    longest = max(len(captions.encode(captions.to_caption(row))) for rows in lsystems.values() for row in rows)
+    return [
+        Source("julia", size, julias, functools.partial(_julia_example, size)),
+        Source("lsystem", size, lsystems, functools.partial(_lsystem_example, size), longest),
+        _folder_source(data, size) if data.unlabelled_folder else _fractaldb_source(data, size),
+    ]
+
+
+def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:
+    rng = np.random.default_rng([data.seed, 2])
+    train: list[System] = splits["train"]
+    return splits | {"train": [in_random_look(s, rng) if rng.random() < data.restyled_share else s for s in train]}
+
+
+def _julia_example(size: int, system: Julia) -> Example:
+    parameters = np.array([system.c.real, system.c.imag, system.iterations, system.zoom], np.float32)
+    return {"image": draw_example(system, size), "parameters": parameters}
+
+
+def _lsystem_example(size: int, system: LSystem) -> Example:
+    caption = captions.to_caption(system)
+    return {"image": draw_example(system, size), "caption": caption, "tokens": captions.encode(caption)}
+
+
+def _fractaldb_source(data: ConfigDict, size: int) -> Source:
+    categories = -(-data.unlabelled_count // _PICTURES_PER_CATEGORY)
+
+    @functools.cache
+    def maps(seed: int, category: int) -> np.ndarray:
+        return affine.sample_category(np.random.default_rng([seed, 3, category]))
+
+    def example(row: tuple[int, int, int]) -> Example:
+        seed, category, index = row
+        picture = affine.draw_instance(maps(seed, category), np.random.default_rng([seed, 4, index]))
+        return {"image": to_size(picture, size)}
+
+    rows = [(data.seed, index % categories, index) for index in range(data.unlabelled_count)]
+    return Source("unlabelled", size, {"train": rows}, example)
+
+
+def _folder_source(data: ConfigDict, size: int) -> Source:
+    """Takes equally many pictures from each subfolder, as the paper does from FractalDB's categories."""
+    files = picture_files(Path(data.unlabelled_folder).resolve())
+    if not files:
+        raise InputError(f"data.unlabelled_folder: {data.unlabelled_folder} holds no pictures")
+    taken: dict[Path, int] = {}
+    turns = []
+    for index in np.random.default_rng([data.seed, 5]).permutation(len(files)):
+        file = files[index]
+        taken[file.parent] = taken.get(file.parent, 0) + 1
+        turns.append((taken[file.parent], file))
+    chosen = [file for _, file in sorted(turns)[: data.unlabelled_count]]
+
+    def example(row: tuple[Path, int, int]) -> dict[str, Image.Image]:
+        return {"image": to_size(read_picture(row[0]), size)}
+
+    rows = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in chosen]
+    return Source("unlabelled", size, {"train": rows}, example)

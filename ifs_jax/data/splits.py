@@ -1,0 +1,76 @@
+"""Which labelled systems go into each split: drawn from a seed, or read from the authors' lists."""
+
+import json
+import re
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from ifs_jax.catalogue import own_grammars
+from ifs_jax.errors import InputError
+from ifs_jax.formats.captions import from_caption
+from ifs_jax.formats.json_files import blaming, read_json
+from ifs_jax.formats.library import read_library
+from ifs_jax.systems import Julia, LSystem
+from ifs_jax.systems.grammar import START
+from ifs_jax.systems.julia import sample_julia
+
+Item = TypeVar("Item")
+
+# The paper splits Julia sets 8,000 / 2,000; a tenth of the 8,000 is held out so that no choice rests on the test set.
+_JULIA_TEST_SHARE, _JULIA_VALIDATION_SHARE = 0.2, 0.1
+# The paper splits L-systems 8,260 / 1,065 / 1,000.
+_LSYSTEM_TEST_SHARE, _LSYSTEM_VALIDATION_SHARE = 1000 / 10_325, 1065 / 9325
+_JULIA_FILE_NAME = re.compile(r"julia_(.+j)_size=\w+_depth=(\d+)_zoom=(.+)\.png")
+
+
+def julia_splits(data: ConfigDict) -> dict[str, list[Julia]]:
+    if data.split_folder:
+        rest, test = (_listed_julias(Path(data.split_folder) / f"julia_{name}.json") for name in ("train", "test"))
+    else:
+        rng = np.random.default_rng([data.seed, 0])
+        rest, test = _hold_out([sample_julia(rng) for _ in range(data.julia_count)], _JULIA_TEST_SHARE)
+    train, validation = _hold_out(rest, _JULIA_VALIDATION_SHARE)
+    return {"train": train, "validation": validation, "test": test}
+
+
+def lsystem_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
+    grammars = read_library(Path(data.grammar_folder)) if data.grammar_folder else own_grammars()
+    if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
+        raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
+    if data.split_folder:
+        files = {"train": "lsystem_train.jsonl", "validation": "lsystem_val.jsonl", "test": "lsystem_test.jsonl"}
+        splits = {name: _listed_lsystems(Path(data.split_folder) / file) for name, file in files.items()}
+        known = {grammar.system.rules for grammar in grammars}
+        if data.grammar_folder and any(system.rules not in known for split in splits.values() for system in split):
+            raise InputError(f"{data.split_folder} lists grammars that are not in {data.grammar_folder}")
+        return splits
+    systems = [system for grammar in grammars[: data.grammar_count or None] for system in grammar.systems()]
+    shuffled = [systems[index] for index in np.random.default_rng([data.seed, 1]).permutation(len(systems))]
+    rest, test = _hold_out(shuffled, _LSYSTEM_TEST_SHARE)
+    train, validation = _hold_out(rest, _LSYSTEM_VALIDATION_SHARE)
+    return {"train": train, "validation": validation, "test": test}
+
+
+def _hold_out(items: list[Item], share: float) -> tuple[list[Item], list[Item]]:
+    kept = len(items) - max(round(len(items) * share), 1)
+    if kept < 1:
+        raise InputError("there are too few pictures for train, validation and test splits")
+    return items[:kept], items[kept:]
+
+
+def _listed_julias(path: Path) -> list[Julia]:
+    with blaming(path):
+        systems = []
+        for name in read_json(path):
+            if not (parts := _JULIA_FILE_NAME.fullmatch(name)):
+                raise InputError(f"{name!r} does not hold c, depth and zoom")
+            systems.append(Julia(complex(parts[1]), int(parts[2]), float(parts[3])))
+        return systems
+
+
+def _listed_lsystems(path: Path) -> list[LSystem]:
+    with blaming(path):
+        return [from_caption(json.loads(line)["caption"]) for line in path.read_bytes().splitlines() if line.strip()]

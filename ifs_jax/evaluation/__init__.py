@@ -1,0 +1,1 @@
+"""Scores a network on held-out pictures."""

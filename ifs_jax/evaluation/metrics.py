@@ -1,0 +1,29 @@
+"""The paper's metrics, each from its usual library."""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+
+import numpy as np
+from jaxtyping import UInt8
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu import BLEU
+from skimage.color import rgb2gray
+from skimage.metrics import structural_similarity
+
+Picture = UInt8[np.ndarray, "height width 3"]
+
+
+def caption_metrics(predicted: Sequence[str], true: Sequence[str]) -> dict[str, float]:
+    """BLEU-4 and the mean ROUGE F-measures, from 0 to 100, on space-separated tokens."""
+    # ROUGE's own tokeniser would drop every turtle command.
+    scorer = RougeScorer(["rouge1", "rougeL"], tokenizer=SimpleNamespace(tokenize=str.split))
+    rouge = [scorer.score(target, guess) for guess, target in zip(predicted, true, strict=True)]
+    return {
+        "bleu4": BLEU(tokenize="none", force=True).corpus_score(predicted, [true]).score,
+        "rouge1": 100 * float(np.mean([scores["rouge1"].fmeasure for scores in rouge])),
+        "rougeL": 100 * float(np.mean([scores["rougeL"].fmeasure for scores in rouge])),
+    }
+
+
+def ssim(first: Picture, second: Picture) -> float:
+    return float(structural_similarity(rgb2gray(first), rgb2gray(second), data_range=1))

@@ -1,0 +1,1 @@
+"""Systems, captions and weights to and from files."""

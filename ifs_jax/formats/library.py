@@ -1,0 +1,59 @@
+"""Collections of L-systems: the project's system files, and the grammar files of the paper's authors."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats.json_files import blaming, read_json
+from ifs_jax.formats.system_files import system_from_dict
+from ifs_jax.systems import LSystem
+from ifs_jax.systems.grammar import START, Grammar
+
+# Besides its own iteration count, an entry is tried at each count that gives this many strokes.
+_STROKE_RANGE = (6, 150_000)
+_EXTRA_ITERATIONS = 16
+
+
+def read_library(path: Path) -> list[Grammar]:
+    """The entries of one JSON file, or of every JSON file in a folder. Julia sets among them are passed over."""
+    files = [path]
+    if path.is_dir():
+        files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".json" and not f.name.startswith("."))
+    grammars = []
+    for file in files:
+        with blaming(file):
+            content = read_json(file)
+            entries = [_entry(fields, file.stem) for fields in (content if isinstance(content, list) else [content])]
+            grammars += [entry for entry in entries if entry]
+    if not grammars:
+        raise InputError(f"{path}: holds no L-system")
+    return grammars
+
+
+def _entry(fields: Any, default_name: str) -> Grammar | None:
+    if isinstance(fields, dict) and START in fields:
+        if not isinstance(fields.get("iteration"), int) or fields["iteration"] < 0:
+            raise InputError('a grammar needs "iteration", a whole number')
+        rules = {key: value for key, value in fields.items() if len(key) == 1}
+        grammar = Grammar.from_paper_rules(rules, fields["iteration"], fields.get("title", default_name))
+    else:
+        system = system_from_dict(fields)
+        if not isinstance(system, LSystem):
+            return None
+        name = system.name or default_name
+        bare = LSystem(
+            system.axiom, system.rules, system.angle, system.iterations, system.draw, system.move, name, system.source
+        )
+        grammar = Grammar(bare, (system.angle,), likely_iteration_counts(system))
+    if len(grammar.system.strokes()) == 0:
+        raise InputError(f"{grammar.system.name} draws nothing")
+    return grammar
+
+
+def likely_iteration_counts(system: LSystem) -> tuple[int, ...]:
+    strokes = system.turtle.sizes(min(system.iterations + _EXTRA_ITERATIONS, 1000))[:, 0]
+    fitting = np.flatnonzero((strokes >= _STROKE_RANGE[0]) & (strokes <= _STROKE_RANGE[1]))
+    near = fitting[fitting >= system.iterations - _EXTRA_ITERATIONS]
+    return tuple(sorted({system.iterations, *near.tolist()}))

@@ -1,0 +1,44 @@
+"""The project's own system file: one JSON object."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats.json_files import blaming, read_json
+from ifs_jax.systems import Julia, LSystem, System
+
+VERSION = 1
+_ADAPTERS: dict[str, TypeAdapter] = {"julia": TypeAdapter(Julia), "lsystem": TypeAdapter(LSystem)}
+
+
+def system_to_dict(system: System) -> dict[str, Any]:
+    return {"family": system.family} | _ADAPTERS[system.family].dump_python(system, mode="json", exclude_none=True)
+
+
+def system_from_dict(fields: Any) -> System:
+    """Takes a system, or a line of `infer --json` that holds one."""
+    if isinstance(fields, dict) and "system" in fields:
+        fields = fields["system"]
+    if not isinstance(fields, dict):
+        raise InputError("holds no system")
+    fields = dict(fields)
+    if (version := fields.pop("version", VERSION)) != VERSION:
+        raise InputError(f"has format version {version!r}, and this release reads version {VERSION}")
+    family = fields.get("family")
+    if not isinstance(family, str) or family not in _ADAPTERS:
+        raise InputError(f"family must be {' or '.join(_ADAPTERS)}, not {family!r}")
+    return _ADAPTERS[family].validate_python(fields)
+
+
+def read_system(path: Path) -> System:
+    with blaming(path):
+        return system_from_dict(read_json(path))
+
+
+def write_system(system: System, path: Path) -> None:
+    fields = {"version": VERSION} | system_to_dict(system)
+    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,0 +1,21 @@
+"""Spreads work that releases the GIL (numba, Pillow, XLA) over the cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ITEMS_IN_FLIGHT = 256
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Results in order. Memory stays flat however many items there are."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+        while chunk := list(islice(remaining, _ITEMS_IN_FLIGHT)):
+            yield from pool.map(function, chunk)

@@ -1,0 +1,51 @@
+"""Picture files to upright RGB pixels."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from ifs_jax.errors import InputError
+
+MAX_PIXELS = 160_000_000
+ENDINGS = frozenset(".png .jpg .jpeg .jfif .webp .avif .gif .bmp .tif .tiff .ppm .pgm .pbm .pnm .tga".split())
+
+
+def picture_files(folder: Path) -> list[Path]:
+    """The pictures in and below a folder, by name. Hidden files are left out."""
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in ENDINGS and not file.is_dir())
+    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+
+
+def read_picture(path: Path) -> Image.Image:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return to_rgb(picture)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path} is {'not a picture' if path.stat().st_size else 'empty'}") from error
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"{path} cannot be read: {reason}") from error
+        raise InputError(f"{path} is cut short or damaged: {error}") from error
+
+
+def to_rgb(picture: Image.Image) -> Image.Image:
+    picture = ImageOps.exif_transpose(picture)
+    if picture.mode[0] in "IF":
+        # Pillow clips deep greys to 8 bits instead of scaling them.
+        levels = np.nan_to_num(np.asarray(picture, np.float32))
+        picture = Image.fromarray(((levels - levels.min()) * (255 / (np.ptp(levels) or 1))).round().astype(np.uint8))
+    if not picture.has_transparency_data:
+        return picture.convert("RGB")
+    picture = picture.convert("RGBA")
+    alpha = picture.getchannel("A")
+    # The backdrop contrasts with what is drawn, so that white ink on nothing stays visible.
+    brightness = np.array(picture.convert("L").histogram(alpha))
+    backdrop = Image.new("RGB", picture.size, "black" if brightness[160:].sum() > brightness[:160].sum() else "white")
+    backdrop.paste(picture, mask=alpha)
+    return backdrop

@@ -1,0 +1,44 @@
+"""Field types, frames and limits that the families share."""
+
+import cmath
+from typing import Annotated, Any
+
+from PIL import ImageColor
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer
+
+from ifs_jax.errors import InputError
+
+MAX_SIDE = 16_384
+STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def _to_complex(value: Any) -> complex:
+    try:
+        if isinstance(value, list | tuple):
+            real, imaginary = value
+            value = complex(real, imaginary)
+        if cmath.isfinite(value):
+            return complex(value)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError("must be two finite numbers, such as [-0.8, 0.156]")
+
+
+def _to_hex(colour: str) -> str:
+    return hex_colour(ImageColor.getrgb(colour)[:3])
+
+
+def hex_colour(rgb: Any) -> str:
+    return "#" + "".join(f"{min(max(round(float(channel)), 0), 255):02x}" for channel in rgb)
+
+
+Point = Annotated[complex, BeforeValidator(_to_complex), PlainSerializer(lambda z: [z.real, z.imag])]
+Colour = Annotated[str, AfterValidator(_to_hex)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+def frame_shape(size: int, aspect: float) -> tuple[int, int]:
+    """(height, width) of a frame whose longer side is `size` and whose width is `aspect` times its height."""
+    if not 1 <= size <= MAX_SIDE:
+        raise InputError(f"the size must be from 1 to {MAX_SIDE:,} pixels, not {size:,}")
+    return max(round(size / max(aspect, 1)), 1), max(round(size * min(aspect, 1)), 1)

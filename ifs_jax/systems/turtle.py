@@ -1,0 +1,160 @@
+"""Turns an L-system's rules into strokes without ever building the rewritten word."""
+
+import functools
+from collections.abc import Mapping
+
+import numba
+import numpy as np
+from immutabledict import immutabledict
+from jaxtyping import Complex, Float, Int
+
+from ifs_jax.errors import InputError
+
+COMMANDS = "+-|![]"
+MAX_STROKES = 10_000_000
+MAX_SYMBOLS = 200_000_000
+MAX_OPEN_BRACKETS = 1_000_000
+
+_LEFT, _RIGHT, _ABOUT, _NEGATE, _SAVE, _RESTORE, _DRAW, _MOVE, _NOTHING = range(9)
+
+
+class Turtle:
+    """Rules as arrays. Symbols are numbered, and the last body is the axiom."""
+
+    def __init__(self, axiom: str, rules: Mapping[str, str], draw: str, move: str) -> None:
+        symbols = list(dict.fromkeys(COMMANDS + axiom + "".join(rules) + "".join(rules.values())))
+        number = {symbol: index for index, symbol in enumerate(symbols)}
+        bodies = [[number[part] for part in rules.get(symbol, symbol)] for symbol in symbols]
+        bodies.append([number[part] for part in axiom])
+        self._bodies = np.array([part for body in bodies for part in body], np.int64)
+        self._starts = np.cumsum([0, *map(len, bodies)])
+        self._rewritten = np.array([rules.get(symbol, symbol) != symbol for symbol in symbols])
+        letters = [_DRAW if s in draw else _MOVE if s in move else _NOTHING for s in symbols[len(COMMANDS) :]]
+        self._actions = np.array([*range(len(COMMANDS)), *letters])
+
+    def sizes(self, iterations: int) -> Float[np.ndarray, "iteration 3"]:
+        """Strokes, symbols and `[` in the word after 0, 1, ... `iterations` rewritings: counted, not drawn."""
+        return _sizes(self._bodies, self._starts, self._actions, iterations)
+
+    def strokes(self, angle: float, iterations: int) -> Complex[np.ndarray, "stroke 2"]:
+        """Start and end of each unit stroke. The turtle starts at the origin, heading right."""
+        strokes, symbols, saves = self.sizes(iterations)[-1]
+        for count, limit, what in ((strokes, MAX_STROKES, "strokes"), (symbols, MAX_SYMBOLS, "symbols")):
+            if count > limit:
+                raise InputError(f"{iterations} iterations make {count:.3g} {what}; the limit is {limit:,}")
+        result = np.empty((int(strokes), 2), np.complex128)
+        saved = np.empty((int(min(saves, MAX_OPEN_BRACKETS)), 2), np.complex128)
+        turn = np.exp(1j * np.radians(angle))
+        fault = _walk(self._bodies, self._starts, self._rewritten, self._actions, iterations, turn, saved, result)
+        if fault == _RESTORE:
+            raise InputError("a ] has nothing to restore")
+        if fault == _SAVE:
+            raise InputError(f"more than {MAX_OPEN_BRACKETS:,} brackets are open at once")
+        return result
+
+
+@functools.lru_cache(maxsize=4096)
+def turtle_for(axiom: str, rules: immutabledict[str, str], draw: str, move: str) -> Turtle:
+    return Turtle(axiom, rules, draw, move)
+
+
+@numba.njit(cache=True, nogil=True)
+def _sizes(
+    bodies: Int[np.ndarray, " part"], starts: Int[np.ndarray, " body"], actions: Int[np.ndarray, " symbol"], last: int
+) -> Float[np.ndarray, "iteration 3"]:
+    axiom = len(actions)
+    sizes, totals = np.ones((axiom + 1, 3)), np.zeros((last + 1, 3))
+    sizes[:axiom, 0], sizes[:axiom, 2] = actions == _DRAW, actions == _SAVE
+    for iteration in range(last + 1):
+        grown = np.zeros_like(sizes)
+        for body in range(axiom + 1):
+            for part in bodies[starts[body] : starts[body + 1]]:
+                for kind in range(3):
+                    grown[body, kind] += sizes[part, kind]
+        sizes, totals[iteration] = grown, grown[axiom]
+    return totals
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _walk(
+    bodies: Int[np.ndarray, " part"],
+    starts: Int[np.ndarray, " body"],
+    rewritten: np.ndarray,
+    actions: Int[np.ndarray, " symbol"],
+    iterations: int,
+    turn: complex,
+    saved: Complex[np.ndarray, "bracket 2"],
+    strokes: Complex[np.ndarray, "stroke 2"],
+) -> int:
+    """Fills `strokes` depth first. Returns the action that failed, or _NOTHING.
+
+    A symbol at a given depth and handedness always draws the same figure. Unless it leaves a bracket open or closes
+    an outer one, its strokes are copied from its first occurrence, turned and shifted, instead of walked again.
+    """
+    axiom = len(actions)
+    shape = (axiom + 1, iterations + 2, 2)
+    # First stroke, end of the strokes, and 0 (unknown), 1 (keeps the handedness) or 2 (flips it).
+    known = np.zeros((*shape, 3), np.int64)
+    # Position and heading before and after.
+    poses = np.empty((*shape, 4), np.complex128)
+    # For each depth: the symbol, the next part of its body, and on entry handedness, open brackets and strokes drawn;
+    # last, the fewest brackets open since entry.
+    calls = np.empty((iterations + 2, 6), np.int64)
+    entries = np.empty((iterations + 2, 2), np.complex128)
+    position, heading, negated, opened, drawn = 0j, 1 + 0j, 0, 0, 0
+    depth = iterations
+    calls[depth] = (axiom, starts[axiom], 0, 0, 0, 0)
+    while depth <= iterations:
+        caller, cursor = calls[depth, 0], calls[depth, 1]
+        if cursor == starts[caller + 1]:
+            _, _, was_negated, was_open, first, fewest = calls[depth]
+            if opened == was_open and fewest >= was_open:
+                known[caller, depth, was_negated] = (first, drawn, 1 + (negated != was_negated))
+                poses[caller, depth, was_negated] = (entries[depth, 0], entries[depth, 1], position, heading)
+            depth += 1
+            calls[depth, 5] = min(calls[depth, 5], fewest)
+            continue
+        symbol = bodies[cursor]
+        calls[depth, 1] += 1
+        if depth > 0 and rewritten[symbol]:
+            first, end, outcome = known[symbol, depth - 1, negated]
+            if outcome == 0:
+                depth -= 1
+                calls[depth] = (symbol, starts[symbol], negated, opened, drawn, opened)
+                entries[depth] = (position, heading)
+                continue
+            start, start_heading, finish, finish_heading = poses[symbol, depth - 1, negated]
+            spin = heading / start_heading
+            shift = position - spin * start
+            for stroke in range(first, end):
+                strokes[drawn, 0] = strokes[stroke, 0] * spin + shift
+                strokes[drawn, 1] = strokes[stroke, 1] * spin + shift
+                drawn += 1
+            position, heading = finish * spin + shift, finish_heading * spin
+            negated ^= outcome - 1
+            continue
+        action = actions[symbol]
+        if action == _DRAW:
+            strokes[drawn] = (position, position + heading)
+            position += heading
+            drawn += 1
+        elif action == _MOVE:
+            position += heading
+        elif action <= _RIGHT:
+            heading *= turn if action == negated else turn.conjugate()
+        elif action == _ABOUT:
+            heading = -heading
+        elif action == _NEGATE:
+            negated ^= 1
+        elif action == _SAVE:
+            if opened == len(saved):
+                return _SAVE
+            saved[opened] = (position, heading)
+            opened += 1
+        elif action == _RESTORE:
+            if opened == 0:
+                return _RESTORE
+            opened -= 1
+            position, heading = saved[opened]
+            calls[depth, 5] = min(calls[depth, 5], opened)
+    return _NOTHING

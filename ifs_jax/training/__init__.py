@@ -1,0 +1,1 @@
+"""Losses, the jitted step, and the loop around it."""

@@ -1,0 +1,30 @@
+"""TensorBoard logging."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import SupportsFloat
+
+import numpy as np
+from jaxtyping import UInt8
+
+from ifs_jax.data.tensorflow_on_cpu import tf
+
+
+class Board:
+    def __init__(self, workdir: Path) -> None:
+        self._writer = tf.summary.create_file_writer(str(workdir / "tensorboard"))
+
+    def scalars(self, group: str, values: Mapping[str, SupportsFloat], step: int) -> None:
+        with self._writer.as_default(step):
+            for name, value in values.items():
+                tf.summary.scalar(f"{group}/{name}", float(value))
+
+    def picture(self, name: str, pixels: UInt8[np.ndarray, "height width 3"], step: int) -> None:
+        with self._writer.as_default(step):
+            tf.summary.image(name, pixels[None])
+
+    def flush(self) -> None:
+        self._writer.flush()
+
+    def close(self) -> None:
+        self._writer.close()
