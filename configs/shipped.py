@@ -13,5 +13,5 @@ def get_config() -> ConfigDict:
     config = small.get_config()
     config.data.update(julia_count=40_000, restyled_share=0.3)
     config.model.max_tokens = 48
-    config.train.update(epochs=24, steps_per_epoch=1500)
+    config.train.update(epochs=14, steps_per_epoch=1000)
     return config

@@ -19,7 +19,7 @@ def get_config() -> ConfigDict:
         generator_widths=(128, 256),
         reconstruction_size=32,
     )
-    config.train.update(epochs=15, g2_epochs=1, alpha=0.7, attention_weight=0.01, cosine_decay=True)
+    config.train.update(epochs=10, g2_epochs=1, alpha=0.7, attention_weight=0.01, cosine_decay=True)
     config.train.learning_rate.update(f=2e-3, g1=3e-3, g2=1e-3, g3=1e-3)
     config.eval.validation_pictures = 256
     return config

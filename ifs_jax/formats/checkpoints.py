@@ -26,7 +26,6 @@ class Checkpoints:
             preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(1), best]),
             best_fn=_loss,
             best_mode="min",
-            read_only=read_only,
             create=not read_only,
             cleanup_tmp_directories=not read_only,
             # Saving in the background would hold a second copy of a state that is 3 GB at full size.

@@ -76,7 +76,7 @@ def _resume_or_start(
 def _warn_if_days(seconds: float) -> None:
     if seconds > _DAY:
         _log.warning(
-            "At this speed training will take %.1f days. configs/small.py trains on a laptop in minutes.",
+            "At this speed training will take %.1f days. configs/small.py trains on a laptop.",
             seconds / _DAY,
         )
 

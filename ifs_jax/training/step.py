@@ -1,7 +1,5 @@
 """The training state and the one jitted step. Plain arrays in and out: nothing here needs TensorFlow."""
 
-import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +13,9 @@ from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.losses import Scalar, all_losses, julia_loss
 
 Metrics = dict[str, Scalar]
+
+# By default XLA's CPU compiler undoes rematerialisation, and the paper's step then needs 26 GB.
+_CPU_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
 
 
 class State(NamedTuple):
@@ -42,7 +43,7 @@ def initial_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed
 
 def make_train_step(
     spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict
-) -> Callable[..., tuple[State, Metrics]]:
+) -> jax.stages.Wrapped:
     """Returns `step(state, batch, g2_alone)`. The state is donated."""
     model = AutoEncoder(spec)
 
@@ -60,7 +61,6 @@ def make_train_step(
         loss = julia_loss(predicted, batch.julia_parameters)
         return loss, (stats, {"julia": loss})
 
-    @functools.partial(jax.jit, static_argnames="g2_alone", donate_argnames="state")
     def step(state: State, batch: Batch, g2_alone: bool = False) -> tuple[State, Metrics]:
         params, stats = state.variables["params"], state.variables["batch_stats"]
         key = jax.random.fold_in(jax.random.key(train.seed), state.step)
@@ -73,4 +73,5 @@ def make_train_step(
         metrics["gradient_norm"] = optax.tree.norm(gradients)
         return State(state.step + 1, {"params": params, "batch_stats": stats}, moments), metrics
 
-    return step
+    options = _CPU_OPTIONS if jax.default_backend() == "cpu" else None
+    return jax.jit(step, static_argnames="g2_alone", donate_argnames="state", compiler_options=options)
