@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from jaxtyping import Shaped
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ifs_jax.errors import InputError
@@ -38,8 +39,7 @@ def to_rgb(picture: Image.Image) -> Image.Image:
     picture = ImageOps.exif_transpose(picture)
     if picture.mode[0] in "IF":
         # Pillow clips deep greys to 8 bits instead of scaling them.
-        levels = np.nan_to_num(np.asarray(picture, np.float32))
-        picture = Image.fromarray(((levels - levels.min()) * (255 / (np.ptp(levels) or 1))).round().astype(np.uint8))
+        picture = from_array(np.asarray(picture))
     if not picture.has_transparency_data:
         return picture.convert("RGB")
     picture = picture.convert("RGBA")
@@ -49,3 +49,13 @@ def to_rgb(picture: Image.Image) -> Image.Image:
     backdrop = Image.new("RGB", picture.size, "black" if brightness[160:].sum() > brightness[:160].sum() else "white")
     backdrop.paste(picture, mask=alpha)
     return backdrop
+
+
+def from_array(array: Shaped[np.ndarray, "height width *channel"]) -> Image.Image:
+    """Bytes are taken as they are; any other numbers are spread over the range of a byte."""
+    if array.ndim not in (2, 3) or array.shape[2:] not in ((), (3,), (4,)) or array.size == 0:
+        raise InputError(f"a picture has the shape (height, width), or that with 3 or 4 channels, not {array.shape}")
+    if array.dtype != np.uint8:
+        levels = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0)
+        array = ((levels - levels.min()) * (255 / (np.ptp(levels) or 1))).round().astype(np.uint8)
+    return Image.fromarray(array)

@@ -43,15 +43,12 @@ class Julia:
         return PAPER_OFFSET / self.zoom if self.centre is None else self.centre
 
     def picture(self, size: int) -> Image.Image:
-        counts = self.counts(*frame_shape(size, self.aspect))
+        return Image.fromarray(self.colours(self.counts(*frame_shape(size, self.aspect))))
+
+    def colours(self, counts: Float[np.ndarray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 3"]:
         if self.palette is None:
-            lowest, span = counts.min(), max(np.ptp(counts), 1)
-            shades = np.minimum((counts - lowest) * 256 / span, 255)
-            picture = Image.fromarray(shades.astype(np.uint8))
-            picture.putpalette(cubehelix().tobytes())
-            return picture.convert("RGB")
-        colours = np.array([ImageColor.getrgb(colour) for colour in self.palette])
-        return Image.fromarray(shade(counts, colours, self.iterations))
+            return paper_shades(counts)
+        return shade(counts, np.array([ImageColor.getrgb(colour) for colour in self.palette]), self.iterations)
 
     def counts(self, height: int, width: int) -> Float[np.ndarray, "height width"]:
         return self.counts_at(_grid(height, width)).reshape(height, width)
@@ -110,6 +107,12 @@ def shade(
     levels = np.arange(iterations * per_count + 1) / per_count
     table = np.stack([np.interp(levels, stops, channel) for channel in colours.T], -1).round().astype(np.uint8)
     return table.take((counts * per_count).astype(np.int32), axis=0)
+
+
+def paper_shades(counts: Float[np.ndarray, "*pixel"]) -> UInt8[np.ndarray, "*pixel 3"]:
+    """Cubehelix, from the picture's own lowest count to its highest."""
+    lowest, span = counts.min(), max(np.ptp(counts), 1)
+    return cubehelix().take(((counts - lowest) * 256 / span).astype(np.int32), axis=0, mode="clip")
 
 
 @functools.cache

@@ -41,9 +41,7 @@ def initial_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed
     return State(jnp.int32(0), variables, optimiser.init(variables["params"]))
 
 
-def make_train_step(
-    spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict
-) -> jax.stages.Wrapped:
+def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict) -> jax.stages.Wrapped:
     """Returns `step(state, batch, g2_alone)`. The state is donated."""
     model = AutoEncoder(spec)
 

@@ -1,0 +1,54 @@
+"""The Python interface."""
+
+import dataclasses
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.system_files import read_system, system_from_dict
+from ifs_jax.inference.answer import Answer
+from ifs_jax.pictures import from_array, read_picture, to_rgb
+from ifs_jax.systems import Julia, LSystem, System
+
+__all__ = ["Answer", "InputError", "Julia", "LSystem", "infer", "render"]
+
+AnyPath = str | PathLike[str]
+
+
+def infer(
+    picture: AnyPath | Image.Image | np.ndarray,
+    *,
+    effort: str = "normal",
+    family: str | None = None,
+    library: AnyPath | None = None,
+    checkpoint: AnyPath | None = None,
+) -> Answer:
+    """The system that draws a picture, and whether it really does. The options are those of `ifs-jax infer`."""
+    # Rendering alone should not wait for Flax to load.
+    from ifs_jax.inference.solver import Solver
+
+    if isinstance(picture, np.ndarray):
+        picture = from_array(picture)
+    pixels = to_rgb(picture) if isinstance(picture, Image.Image) else read_picture(Path(picture))
+    solver = Solver(effort, family, [Path(library)] if library else [], Path(checkpoint) if checkpoint else None)
+    return solver.solve(pixels)
+
+
+def render(
+    system: System | Answer | dict[str, Any] | AnyPath, size: int = 1024, *, iterations: int | None = None
+) -> Image.Image:
+    """Draws a system, an answer, or a system file or its contents. `size` is the longer side in pixels."""
+    label = "system"
+    if isinstance(system, str | PathLike):
+        label, system = str(system), read_system(Path(system))
+    with blaming(label):
+        if not isinstance(system, System):
+            system = system_from_dict(system.to_dict() if isinstance(system, Answer) else system)
+        if iterations is not None:
+            system = dataclasses.replace(system, iterations=iterations)
+        return system.picture(size)

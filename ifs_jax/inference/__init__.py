@@ -1,0 +1,1 @@
+"""From a picture to its system: propose, redraw, verify."""

@@ -1,0 +1,37 @@
+"""What inference returns."""
+
+import dataclasses
+from typing import Any, Literal, NamedTuple
+
+from ifs_jax.formats.system_files import system_to_dict
+from ifs_jax.systems import System
+
+# Left, top, right and bottom, in pixels of the upright picture.
+Box = tuple[int, int, int, int]
+
+
+class Finding(NamedTuple):
+    """One family's best system. `score` is the fine-detail correlation of its redrawing, from 0 to 1."""
+
+    system: System
+    score: float
+    matches: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Answer:
+    verdict: Literal["match", "approximate", "none"]
+    score: float
+    system: System | None
+    # The part of the picture that the system draws.
+    region: Box
+    seconds: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "score": round(self.score, 4),
+            "seconds": round(self.seconds, 2),
+            "system": system_to_dict(self.system) if self.system else None,
+            "region": list(self.region),
+        }

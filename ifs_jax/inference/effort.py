@@ -1,0 +1,19 @@
+"""How many candidates each search tries. Counts, not seconds, so that a busy machine gives the same answer."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Effort:
+    beam_width: int
+    julia_starts: int
+    julia_finalists: int
+    lsystem_shortlist: int
+
+
+# With "none" there is no search: the answer is the network's own.
+EFFORTS = {
+    "none": None,
+    "normal": Effort(beam_width=8, julia_starts=32_768, julia_finalists=3, lsystem_shortlist=96),
+    "deep": Effort(beam_width=32, julia_starts=262_144, julia_finalists=10, lsystem_shortlist=768),
+}

@@ -1,0 +1,1 @@
+"""The search for a Julia set, which needs to know nothing about the palette."""

@@ -1,0 +1,135 @@
+"""Lays an L-system's drawing on a picture's ink, by Gauss-Newton steps on its pose and angle."""
+
+import dataclasses
+import functools
+
+import cv2
+import numpy as np
+from jaxtyping import Complex, Float
+
+from ifs_jax.inference.imaging import Plane, blur, correlation
+from ifs_jax.inference.lsystem.ink import Ink, reduced
+from ifs_jax.systems import LSystem, raster
+from ifs_jax.systems.raster import Pose
+
+Strokes = Complex[np.ndarray, "stroke 2"]
+
+# Evens out faint and strong ink, so that a lone line counts beside a dense core, without amplifying noise near zero.
+_TOE = 0.03
+_LARGEST_STRETCH = 1.03
+_LONGEST_STEP = 2.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Fit:
+    """`pose` and `line_width` are in the pixels of the Ink."""
+
+    system: LSystem
+    pose: Pose
+    line_width: float = 1.0
+    score: float = 0.0
+
+
+class Level:
+    """The ink at one resolution, `extent` pixels across at most."""
+
+    def __init__(self, ink: Ink, extent: int, sigma: float) -> None:
+        self._factor, self._sigma = min(extent / max(ink.amounts.shape), 1), sigma
+        amounts = reduced(ink.amounts, self._factor)
+        self._total = float(amounts.sum())
+        self._target = self._soften(amounts)
+
+    def refine(self, fit: Fit, steps: int, weigh: bool = True, free_angle: bool = False) -> Fit:
+        """The best fit met within `steps` steps. `weigh` also sets the line width so that the total ink agrees."""
+        strokes, best = fit.system.screen_strokes(), fit
+        for step in range(steps + 1):
+            shares = self._coverage(strokes, fit)
+            drawn = self._soften(shares)
+            fit = dataclasses.replace(fit, score=correlation(drawn, self._target))
+            if step == 0 or fit.score > best.score:
+                best = fit
+            if step == steps or fit.score == 0:
+                break
+            fit, strokes = self._step(fit, strokes, drawn, free_angle)
+            if weigh:
+                ratio = np.clip(self._total / shares.sum(), 0.25, 4)
+                fit = dataclasses.replace(fit, line_width=float(np.clip(fit.line_width * ratio, 0.08, 24)))
+        return best
+
+    def _coverage(self, strokes: Strokes, fit: Fit) -> Plane:
+        pose, width = fit.pose.magnified(self._factor), fit.line_width * self._factor
+        return raster.coverage(strokes, pose, width, self._target.shape, fine=False)
+
+    def _soften(self, amounts: Plane) -> Plane:
+        return np.sqrt(blur(amounts, self._sigma) + _TOE) - _TOE**0.5
+
+    @functools.cached_property
+    def _grid(self) -> tuple[Plane, Plane, float]:
+        height, width = self._target.shape
+        reach = max(height, width) / 2
+        y, x = np.mgrid[:height, :width].astype(np.float32)
+        return (x + 0.5 - width / 2) / reach, (y + 0.5 - height / 2) / reach, reach
+
+    def _step(self, fit: Fit, strokes: Strokes, drawn: Plane, free_angle: bool) -> tuple[Fit, Strokes]:
+        gain = float(self._target.sum() / drawn.sum())
+        # The mean of both images' gradients converges from further off than either's.
+        both = (self._target / gain + drawn) / 2
+        dx, dy = (cv2.Sobel(both, cv2.CV_32F, *order, ksize=1, scale=-0.5) for order in ((1, 0), (0, 1)))
+        x, y, reach = self._grid
+        # Each of the first five moves the figure's edge by a pixel: right, down, wider, taller, round.
+        columns = [dx, dy, dx * x, dy * y, dy * x - dx * y, drawn]
+        nudge = _angle_nudge(fit, strokes, 0.5 / self._factor) if free_angle else 0.0
+        if nudge:
+            nudged, nudged_strokes = with_angle(fit, strokes, fit.system.angle + nudge)
+            columns.append(self._soften(self._coverage(nudged_strokes, nudged)) - drawn)
+        design = np.stack(columns).reshape(len(columns), -1)
+        change = _least_squares(design, (self._target / gain - drawn).ravel())
+        if nudge:
+            fit, strokes = with_angle(fit, strokes, fit.system.angle + nudge * float(np.clip(change[6], -4, 4)))
+
+        right, down, wider, taller, turn = np.clip(change[:5], -_LONGEST_STEP, _LONGEST_STEP)
+        middle = complex(*self._target.shape[::-1]) / 2
+        scale, origin, stretch = fit.pose.magnified(self._factor)
+        growth = complex(1 + taller / reach, turn / reach)
+        widening = np.clip(1 + (wider - taller) / reach, 1 / _LARGEST_STRETCH / stretch, _LARGEST_STRETCH / stretch)
+        origin = Pose(growth, middle + complex(right, down), widening).apply(origin - middle)
+        pose = Pose(scale * growth, complex(origin), float(stretch * widening))
+        return dataclasses.replace(fit, pose=pose.magnified(1 / self._factor)), strokes
+
+
+def _least_squares(
+    design: Float[np.ndarray, "unknown pixel"], residual: Float[np.ndarray, " pixel"]
+) -> Float[np.ndarray, " unknown"]:
+    normal = (design @ design.T).astype(float)
+    # Damping holds still what the figure does not decide, such as the turn of a circle.
+    damping = 1e-3 * np.trace(normal[:2, :2]) + 1e-9
+    return np.linalg.solve(normal + damping * np.eye(len(normal)), design @ residual)
+
+
+def with_angle(fit: Fit, strokes: Strokes, angle: float) -> tuple[Fit, Strokes]:
+    """The same grammar at another angle, posed so that its strokes move as little as possible."""
+    system = dataclasses.replace(fit.system, angle=angle)
+    bent = system.screen_strokes()
+    old, new = _some_points(strokes), _some_points(bent)
+    centred = new - new.mean()
+    spin = np.vdot(centred, old) / (np.vdot(centred, centred) + 1e-12)
+    origin = fit.pose.apply(old.mean() - spin * new.mean())
+    pose = Pose(complex(fit.pose.scale * spin), complex(origin), fit.pose.stretch)
+    return dataclasses.replace(fit, system=system, pose=pose), bent
+
+
+def displacement(fit: Fit, strokes: Strokes, angle: float) -> float:
+    """How far, in pixels and in the root mean square, a change to this angle moves the strokes."""
+    other, bent = with_angle(fit, strokes, angle)
+    moves = other.pose.apply(_some_points(bent)) - fit.pose.apply(_some_points(strokes))
+    return float(np.sqrt(np.mean(abs(moves) ** 2)))
+
+
+def _angle_nudge(fit: Fit, strokes: Strokes, pixels: float) -> float:
+    """The change of angle that moves the strokes by `pixels`, or 0 if the angle hardly matters."""
+    rate = displacement(fit, strokes, fit.system.angle + 1e-4) / 1e-4
+    return pixels / rate if rate > pixels / 5 else 0.0
+
+
+def _some_points(strokes: Strokes) -> Complex[np.ndarray, " point"]:
+    return strokes[:: len(strokes) // 1000 + 1].ravel()

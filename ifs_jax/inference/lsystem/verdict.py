@@ -1,0 +1,68 @@
+"""Whether a fitted L-system really draws the picture."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from jaxtyping import Bool
+
+from ifs_jax.inference.imaging import Plane, blur, detail_correlation
+from ifs_jax.inference.lsystem.fit import Fit
+from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.systems import raster
+
+LEAST_DETAIL = 0.9
+MOST_STRAY = 0.01
+# Two drawings are one figure when 98% of each lies within this share of its diameter from the other.
+_SAME_FIGURE_DISTANCE, _SAME_FIGURE_SHARE = 0.0035, 0.98
+# A rival is ruled out once it leaves this many times as much unexplained.
+_CLEAR_LEAD = 1.3
+
+
+class Comparison(NamedTuple):
+    detail: float
+    # The larger of two shares: of the picture's ink that is not redrawn, and of the redrawing where there is no ink.
+    stray: float
+
+    @property
+    def passes(self) -> bool:
+        return self.detail >= LEAST_DETAIL and self.stray <= MOST_STRAY
+
+
+def redraw(ink: Ink, fit: Fit) -> Plane:
+    return raster.coverage(fit.system.screen_strokes(), fit.pose, fit.line_width, ink.amounts.shape)
+
+
+def compare(ink: Ink, fit: Fit) -> Comparison:
+    drawn = redraw(ink, fit)
+    drawn *= ink.amounts.sum() / max(drawn.sum(), 1e-6)
+    sigma = max(0.8, max(drawn.shape) / 500)
+    stray = max(_stray(ink.amounts, drawn, ink.inked), _stray(drawn, ink.amounts, ink.marks(drawn)))
+    return Comparison(detail_correlation(ink.amounts, drawn, sigma), stray)
+
+
+def _stray(first: Plane, second: Plane, marks: Bool[np.ndarray, "height width"]) -> float:
+    """The share of the first's marks with less than half as much ink on or beside them in the second."""
+    nearby = cv2.dilate(blur(second, 0.6), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    return float((blur(first, 0.6) > 2 * nearby)[marks].mean()) if marks.any() else 1.0
+
+
+def is_ambiguous(ink: Ink, best: Fit, others: Iterable[Fit]) -> bool:
+    """Whether a different figure fits about as well, as happens when thick lines or few pixels hide the strokes."""
+    rivals = (other for other in others if 1 - other.score < _CLEAR_LEAD * (1 - best.score))
+    return not all(same_figure(ink, best, rival) for rival in rivals)
+
+
+def same_figure(ink: Ink, first: Fit, second: Fit) -> bool:
+    factor = 1200 / max(ink.amounts.shape)
+    shape = tuple(round(side * factor) for side in ink.amounts.shape)
+    lines = [
+        raster.coverage(fit.system.screen_strokes(), fit.pose.magnified(factor), 0.3, shape, fine=False) > 0
+        for fit in (first, second)
+    ]
+    reach = _SAME_FIGURE_DISTANCE * 1000
+    near = [cv2.distanceTransform((~line).astype(np.uint8), cv2.DIST_L2, 5) <= reach for line in lines]
+    return all(
+        line.any() and close[line].mean() >= _SAME_FIGURE_SHARE for line, close in zip(lines, near[::-1], strict=True)
+    )

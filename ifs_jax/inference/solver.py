@@ -1,0 +1,97 @@
+"""Runs each family's search on a picture, likeliest family first, until one matches."""
+
+import functools
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ifs_jax import catalogue
+from ifs_jax.errors import InputError
+from ifs_jax.formats.library import read_library
+from ifs_jax.inference.answer import Answer, Box, Finding
+from ifs_jax.inference.effort import EFFORTS
+from ifs_jax.inference.julia import search as julia_search
+from ifs_jax.inference.julia.target import Target
+from ifs_jax.inference.lsystem import search as lsystem_search
+from ifs_jax.inference.lsystem.index import Index
+from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.inference.regions import candidate_regions, is_blank
+from ifs_jax.models.autoencoder import FAMILIES
+from ifs_jax.models.loading import load_network
+from ifs_jax.models.network import julia_from_parameters
+from ifs_jax.systems import Julia
+
+_PLAIN_BEAM_WIDTH = 3
+
+
+class Solver:
+    """Holds the network and the catalogue, so that many pictures share their loading."""
+
+    def __init__(
+        self,
+        effort: str = "normal",
+        family: str | None = None,
+        libraries: Sequence[Path] = (),
+        checkpoint: Path | None = None,
+    ) -> None:
+        if effort not in EFFORTS:
+            raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
+        if family not in (None, *FAMILIES):
+            raise InputError(f"family must be one of {', '.join(FAMILIES)}, not {family!r}")
+        self._effort, self._family = EFFORTS[effort], family
+        self._libraries = [read_library(path) for path in libraries]
+        self._network = load_network(checkpoint)
+
+    def solve(self, picture: Image.Image) -> Answer:
+        """`picture` is in RGB."""
+        started = time.perf_counter()
+        if is_blank(picture):
+            return Answer("none", 0.0, None, (0, 0, *picture.size), time.perf_counter() - started)
+        found = []
+        for finding, region in self._findings(picture):
+            found.append((finding, region))
+            if finding.matches:
+                break
+        best, region = max(found, key=lambda pair: (pair[0].matches, pair[0].score))
+        verdict = "match" if best.matches else "approximate"
+        return Answer(verdict, best.score, best.system, region, time.perf_counter() - started)
+
+    def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, Box]]:
+        regions = candidate_regions(picture)
+        readings = [self._read(picture.crop(region)) for region in regions]
+        families = [self._family] if self._family else readings[0][1]
+        for family in families if self._effort else families[:1]:
+            for region, (proposal, _) in zip(regions, readings, strict=True):
+                part = picture.crop(region)
+                yield self._julia(part, proposal) if family == "julia" else self._lsystem(part), region
+
+    def _read(self, picture: Image.Image) -> tuple[Julia, list[str]]:
+        """The network's Julia set for the picture's middle square, and the families from the likeliest down."""
+        square = ImageOps.fit(picture, (self._network.spec.image_size,) * 2)
+        parameters, probabilities = self._network.read(np.asarray(square)[None])
+        return julia_from_parameters(parameters[0]), [FAMILIES[index] for index in np.argsort(-probabilities[0])]
+
+    def _julia(self, picture: Image.Image, proposal: Julia) -> Finding:
+        if self._effort is None:
+            return julia_search.as_proposed(Target(picture), proposal)
+        return julia_search.search(Target(picture), proposal, self._effort)
+
+    def _lsystem(self, picture: Image.Image) -> Finding:
+        ink = Ink(picture)
+        width = self._effort.beam_width if self._effort else _PLAIN_BEAM_WIDTH
+        (proposals,) = self._network.lsystems(ink.in_paper_look(self._network.spec.image_size)[None], width)
+        if self._effort is None:
+            return lsystem_search.as_proposed(ink, proposals[0])
+        return lsystem_search.search(ink, proposals, self._indexes, self._effort.lsystem_shortlist)
+
+    @functools.cached_property
+    def _indexes(self) -> list[Index]:
+        return [*map(Index, self._libraries), _built_in_index()]
+
+
+@functools.cache
+def _built_in_index() -> Index:
+    return Index(catalogue.classics() + catalogue.own_grammars())
