@@ -25,6 +25,8 @@ from ifs_jax.models.network import julia_from_parameters
 from ifs_jax.systems import Julia
 
 _PLAIN_BEAM_WIDTH = 3
+# Low scores are mostly chance, so between poor fits the network's choice of family stands.
+_FAMILY_HEAD_START = 0.2
 
 
 class Solver:
@@ -55,7 +57,12 @@ class Solver:
             found.append((finding, region))
             if finding.matches:
                 break
-        best, region = max(found, key=lambda pair: (pair[0].matches, pair[0].score))
+        likeliest = found[0][0].system.family
+
+        def merit(pair: tuple[Finding, Box]) -> tuple[bool, float]:
+            return pair[0].matches, pair[0].score + _FAMILY_HEAD_START * (pair[0].system.family == likeliest)
+
+        best, region = max(found, key=merit)
         verdict = "match" if best.matches else "approximate"
         return Answer(verdict, best.score, best.system, region, time.perf_counter() - started)
 

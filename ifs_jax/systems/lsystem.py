@@ -85,13 +85,17 @@ class LSystem:
         strokes = self.screen_strokes()
         if len(strokes) == 0:
             return np.zeros((height, width), np.float32)
-        spin, side = np.exp(-1j * np.radians(self.rotation)), max(height, width)
-        middle, across, down = _box(strokes, Pose(spin, 0j, self.stretch), height, width)
+        pose, side = self.pose(strokes, height, width), max(height, width)
+        return raster.coverage(strokes, pose, self.line_width * side, (height, width), side <= _LARGEST_FINE_SIZE)
+
+    def pose(self, screen_strokes: Complex[np.ndarray, "stroke 2"], height: int, width: int) -> Pose:
+        """Where the strokes lie in a picture of this shape."""
+        spin = np.exp(-1j * np.radians(self.rotation))
+        middle, across, down = _box(screen_strokes, Pose(spin, 0j, self.stretch), height, width)
         step, widening = _paper_framing(across, down) if self.fill is None else (self.fill / max(across, down), 1.0)
         middle = complex(middle.real * widening, middle.imag) * step
-        origin = complex(width, height) / 2 + self.centre.conjugate() * side - middle
-        pose = Pose(step * spin, origin, self.stretch * widening)
-        return raster.coverage(strokes, pose, self.line_width * side, (height, width), side <= _LARGEST_FINE_SIZE)
+        origin = complex(width, height) / 2 + self.centre.conjugate() * max(height, width) - middle
+        return Pose(step * spin, origin, self.stretch * widening)
 
     def picture(self, size: int) -> Image.Image:
         shades = self.coverage(*frame_shape(size, self.aspect))

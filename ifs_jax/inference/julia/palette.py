@@ -8,7 +8,7 @@ from jaxtyping import Float, Int, UInt8
 from ifs_jax.inference.julia.target import SHADES_PER_COUNT, Target
 from ifs_jax.systems import Julia
 from ifs_jax.systems.fields import hex_colour
-from ifs_jax.systems.julia import paper_shades, shade
+from ifs_jax.systems.julia import cubehelix, paper_shades, shade
 
 Colours = Float[np.ndarray, "pixel 3"]
 
@@ -68,15 +68,29 @@ def _iteration_limit(counts: Int[np.ndarray, " pixel"], colours: Colours) -> tup
         return floor, False
 
     # In a crisp picture, the limit is the count that best separates the deepest colour from all others.
-    deep = counts >= floor
-    is_deepest = (abs(colours - np.median(colours[deep], axis=0)).max(1) < 0.6).astype(float)
-    same = np.bincount(counts, is_deepest)
+    paper_limit = _paper_limit(members, means)
+    deepest = cubehelix()[-1] if paper_limit else np.median(colours[counts >= floor], axis=0)
+    length = max(len(members), paper_limit + 1)
+    members, same = np.bincount(counts, None, length), np.bincount(counts, abs(colours - deepest).max(1) < 0.6, length)
     wrong = np.cumsum(same) - same + _from_here_on(members - same)
-    limit = floor + int(wrong[floor:].argmin())
-    differs_below = members[limit - 1] > 0 and same[limit - 1] < 0.2 * members[limit - 1]
+    limit = paper_limit or floor + int(wrong[floor:].argmin())
+    differs_below = same[limit - 1] < 0.2 * members[limit - 1] and same[limit] > 0.8 * members[limit]
     holds_above = same[limit + 1 :].sum() >= max(_FEWEST_WITNESSES, 0.9 * members[limit + 1 :].sum())
-    sharp = same[limit] > 0.8 * members[limit]
-    return limit, bool(differs_below and holds_above and sharp)
+    return limit, bool(holds_above and (paper_limit or differs_below))
+
+
+def _paper_limit(members: Int[np.ndarray, " count"], means: Float[np.ndarray, "count 3"]) -> int:
+    """The highest count in a picture coloured as the paper's are, or 0 for any other picture.
+
+    The palette is stretched up to that count, so the wide outer bands give it away even if only one pixel reaches it.
+    """
+    seen = np.flatnonzero(members)
+    limits = np.arange(seen[0] + 1, _DEPTHS[0])
+    shades = [paper_shades(np.append(np.minimum(seen, limit), limit))[:-1] for limit in limits]
+    errors = np.array([abs(row - means[seen]).max(1) @ members[seen] / members.sum() for row in shades])
+    if len(seen) < 3 or not len(limits) or errors.min() > 0.3:
+        return 0
+    return int(limits[errors.argmin()])
 
 
 def _from_here_on(values: np.ndarray) -> np.ndarray:

@@ -52,9 +52,21 @@ class Level:
                 break
             fit, strokes = self._step(fit, strokes, drawn, free_angle)
             if weigh:
-                ratio = np.clip(self._total / shares.sum(), 0.25, 4)
-                fit = dataclasses.replace(fit, line_width=float(np.clip(fit.line_width * ratio, 0.08, 24)))
+                fit = self._reweighed(fit, shares)
         return best
+
+    def weighed(self, fit: Fit) -> Fit:
+        """With about the right line width. Steps taken at a wrong one shrink or swell the figure to make up for it."""
+        strokes = fit.system.screen_strokes()
+        for _ in range(2):
+            fit = self._reweighed(fit, self._coverage(strokes, fit))
+        return fit
+
+    def _reweighed(self, fit: Fit, shares: Plane) -> Fit:
+        # Where lines overlap, ink grows more slowly than their width.
+        overlap = float(np.square(shares).sum() / (shares.sum() + 1e-6))
+        ratio = np.clip(self._total / (shares.sum() + 1e-6), 0.1, 10) ** (1 + overlap)
+        return dataclasses.replace(fit, line_width=float(np.clip(fit.line_width * ratio, 0.08, 24)))
 
     def _coverage(self, strokes: Strokes, fit: Fit) -> Plane:
         pose, width = fit.pose.magnified(self._factor), fit.line_width * self._factor

@@ -49,6 +49,10 @@ class Ink:
         scale, origin, stretch = pose.magnified(1 / self._reduction)
         return Pose(scale, origin + self._corner, stretch), line_width / self._reduction
 
+    def from_picture(self, pose: Pose, line_width: float) -> tuple[Pose, float]:
+        shifted = pose._replace(origin=pose.origin - self._corner)
+        return shifted.magnified(self._reduction), line_width * self._reduction
+
     def in_paper_look(self, size: int) -> UInt8[np.ndarray, "size size 3"]:
         """White on black in a square with a 5% margin, as the network knows L-systems."""
         left, top, width, height = cv2.boundingRect(self.inked.astype(np.uint8))
