@@ -10,7 +10,25 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from ifs_jax.errors import InputError
 
 MAX_PIXELS = 160_000_000
-ENDINGS = frozenset(".png .jpg .jpeg .jfif .webp .avif .gif .bmp .tif .tiff .ppm .pgm .pbm .pnm .tga".split())
+ENDINGS = frozenset(
+    [
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".webp",
+        ".avif",
+        ".gif",
+        ".bmp",
+        ".tif",
+        ".tiff",
+        ".ppm",
+        ".pgm",
+        ".pbm",
+        ".pnm",
+        ".tga",
+    ]
+)
 
 
 def picture_files(folder: Path) -> list[Path]:

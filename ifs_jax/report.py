@@ -18,10 +18,14 @@ def describe(answer: Answer) -> str:
 
 def _julia_lines(system: Julia) -> list[str]:
     real, imaginary = round(system.c.real, 5) + 0.0, round(system.c.imag, 5)
-    bound = "at least " if system.iterations_is_lower_bound else ""
+    iterations = f"{system.iterations} iterations"
+    if (bound := system.iterations_at_least) is not None:
+        iterations = f"at least {bound} iterations" + (
+            f" (redrawn with {system.iterations})" * (bound != system.iterations)
+        )
     return [
         f"Julia set of z^2 + c, c = {real:.5f} {'-' if imaginary < 0 else '+'} {abs(imaginary):.5f}i",
-        f"{bound}{system.iterations} iterations, zoom {system.zoom:.4f}",
+        f"{iterations}, zoom {system.zoom:.4f}",
     ]
 
 

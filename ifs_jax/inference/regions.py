@@ -37,9 +37,9 @@ def candidate_regions(picture: Image.Image) -> list[Box]:
 
 
 def _inside_rules(marked_share: np.ndarray) -> tuple[int, int] | None:
-    """The span between the unbroken lines at the two ends. Tick marks may stick out beyond them."""
+    """The span between the unbroken lines at the two ends. Ticks and labels may stick out beyond them."""
     length = len(marked_share)
-    unbroken, reach = marked_share > 0.93, max(length // 20, 1)
+    unbroken, reach = marked_share > max(0.95 * marked_share.max(), 0.75), length // 8
     if length < 4 * _SMALLEST_SIDE or not (unbroken[:reach].any() and unbroken[-reach:].any()):
         return None
 

@@ -35,7 +35,7 @@ class Julia:
     escape_radius: Annotated[float, Field(ge=1, le=1e9)] = 2.0
     smooth: bool = False
     palette: Annotated[tuple[Colour, ...], Field(min_length=1)] | None = None
-    iterations_is_lower_bound: bool = False
+    iterations_at_least: int | None = None
     family: Literal["julia"] = "julia"
 
     @property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from cmaes import CMA
 
-from ifs_jax.inference.julia.target import POPULATION, Misfit
+from ifs_jax.inference.julia.misfit import POPULATION, Misfit
 from ifs_jax.inference.julia.view import Vector, Vectors
 
 # What float32 rounding leaves of a perfect fit.

@@ -1,22 +1,28 @@
 """From many rough starts to one exact Julia set."""
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
 from ifs_jax.inference.julia import starts, verdict, view
+from ifs_jax.inference.julia.misfit import Misfit
 from ifs_jax.inference.julia.palette import coloured
 from ifs_jax.inference.julia.refine import Candidate, refine
-from ifs_jax.inference.julia.target import Misfit, Target
+from ifs_jax.inference.julia.target import Target
+from ifs_jax.inference.julia.view import Vector
 from ifs_jax.systems import Julia
 
 # A misfit this small leaves nothing for a wider search to find.
-_EXACT = 0.01
+_EXACT = 0.008
+# Above this, a look-alike nearby may be the true c.
+_GOOD = 0.15
 # Above this, polishing cannot make a match.
-_HOPELESS = 0.85
-_SHALLOW, _DEEP = 32, 256
+_HOPELESS = 0.9
+_SHALLOW = 32
+_DEPTHS = (_SHALLOW, 64, 128, 256, 512)
 
 
 def search(target: Target, proposal: Julia, effort: Effort) -> Finding:
@@ -28,23 +34,59 @@ def search(target: Target, proposal: Julia, effort: Effort) -> Finding:
     # Pictures in the paper's framing have three unknowns, and are worth a quick try of their own.
     vectors, _ = starts.race(rough, *starts.paper_starts(2048, guess, rng), runners=16, winners=2, rng=rng)
     best = refine(close, vectors[0], view.PAPER, 0.02, 45)
-    if best.misfit < 10 * _EXACT:
-        exact = refine(sharp, best.vector, view.PAPER, 5e-4, 40)
-        if exact.misfit < _EXACT:
-            return _conclude(target, sharp, exact)
+    if best.misfit < _GOOD:
+        sharp = _with_best_blending(sharp, best)
+        exact = refine(sharp, best.vector, view.PAPER, 2e-3 if sharp.blended else 5e-4, 40)
+        if exact.misfit < _EXACT and (finding := _conclude(target, sharp, exact)).matches:
+            return finding
 
-    rough, close = dataclasses.replace(rough, depth=48), dataclasses.replace(close, depth=128)
-    field = starts.free_starts(effort.julia_starts, guess, target, rng)
-    vectors, freedom = starts.race(rough, *field, effort.julia_starts // 256, effort.julia_finalists, rng)
-    finalists = [refine(close, best.vector, view.UPRIGHT, 0.005, 30)]
-    finalists += [
-        refine(close, v, np.flatnonzero(f).tolist(), 0.015, 45) for v, f in zip(vectors, freedom, strict=True)
-    ]
-    best = min(finalists, key=lambda finalist: finalist.misfit)
+    close = dataclasses.replace(close, depth=128)
+    best = refine(close, best.vector, view.UPRIGHT, 0.005, 30)
+    findings: list[Finding] = []
+    for finalists in _heats(target, guess, effort, rng):
+        refined = (refine(close, vector, np.flatnonzero(free).tolist(), 0.015, 45) for vector, free in finalists)
+        leader = min(refined, key=lambda finalist: finalist.misfit)
+        if findings and leader.misfit > 0.97 * best.misfit:
+            continue
+        best = min(best, leader, key=lambda candidate: candidate.misfit)
+        findings.append(_finish(target, close, sharp, best, rng))
+        if findings[-1].matches:
+            break
+    return max(reversed(findings), key=lambda finding: (finding.matches, round(finding.score, 1)))
+
+
+def _heats(target: Target, guess: Vector, effort: Effort, rng: np.random.Generator) -> Iterator[Iterable[tuple]]:
+    """The winners of races under different assumptions about the colouring, the commonest first."""
+
+    def field() -> tuple:
+        return starts.free_starts(effort.julia_starts, guess, target, rng)
+
+    def winners(misfit: Misfit, entrants: tuple) -> Iterable[tuple]:
+        return zip(
+            *starts.race(misfit, *entrants, effort.julia_starts // 256, effort.julia_finalists, rng), strict=True
+        )
+
+    yield winners(target.sample(512, 0.04, 48, rng), field())
+    # Outlines, shading inside the set, and palettes that cycle too fast to follow.
+    yield winners(target.sample(512, 0.08, 96, rng, texture=True), field())
+    # Large escape radii.
+    yield winners(target.sample(1024, 0.02, 64, rng), starts.with_any_radius(*field(), rng))
+
+
+def _finish(target: Target, close: Misfit, sharp: Misfit, best: Candidate, rng: np.random.Generator) -> Finding:
     if best.misfit > _HOPELESS:
         return _conclude(target, close, best)
-    close, best = _fit_colouring(dataclasses.replace(close, depth=_enough_depth(close, best)), best)
-    sharp = dataclasses.replace(sharp, smooth=close.smooth)
+    close = dataclasses.replace(close, depth=_enough_depth(close, best))
+    if best.misfit > _GOOD:
+        deep = dataclasses.replace(close, depth=_DEPTHS[-2])
+        vectors, _ = starts.race(deep, *starts.starts_near(1024, best.vector, rng), 8, 1, rng, step=0.003)
+        best = min(
+            (refine(deep, start, best.free, 0.002, 20) for start in (best.vector, vectors[0])), key=lambda c: c.misfit
+        )
+        close = dataclasses.replace(close, depth=_enough_depth(close, best))
+    close, best = _fit_colouring(close, best)
+    # Blended pixels take four times the work each.
+    sharp = close if close.blended else dataclasses.replace(sharp, smooth=close.smooth, blended=False)
     sharp = dataclasses.replace(sharp, depth=_enough_depth(sharp, best))
     best = refine(sharp, best.vector, best.free, 5e-4, 60)
     return _conclude(target, sharp, _simplified(sharp, best))
@@ -54,20 +96,27 @@ def as_proposed(target: Target, system: Julia) -> Finding:
     """Judges a system in the paper's framing as it is, colours and all."""
     system = dataclasses.replace(system, aspect=target.aspect)
     sharp = target.sample(8192, 0, system.iterations, np.random.default_rng(0))
-    score = verdict.detail(target, system.colours(system.counts_at(target.points)).reshape(target.colours.shape))
+    score = verdict.detail(target, system, blended=False)
     candidate = refine(sharp, view.from_julia(system), view.PAPER, 1, generations=0)
     matches = score >= verdict.LEAST_DETAIL and verdict.rules_out(candidate, verdict.best_rival(sharp, candidate))
     return Finding(system, score, matches)
 
 
 def _enough_depth(misfit: Misfit, candidate: Candidate) -> int:
-    depths = (_SHALLOW, 64, 128, _DEEP)
-    losses = np.array([dataclasses.replace(misfit, depth=depth)(candidate.vector[None])[0] for depth in depths])
-    return depths[int(np.argmax(losses <= 1.03 * losses.min()))]
+    losses = np.array([dataclasses.replace(misfit, depth=depth)(candidate.vector[None])[0] for depth in _DEPTHS])
+    return _DEPTHS[int(np.argmax(losses <= 1.03 * losses.min()))]
+
+
+def _with_best_blending(misfit: Misfit, candidate: Candidate) -> Misfit:
+    colours_only = dataclasses.replace(misfit, features=misfit.features * np.array([1, 1, 1, 0], np.float32))
+    plain, blended = (dataclasses.replace(colours_only, blended=b)(candidate.vector[None])[0] for b in (False, True))
+    return dataclasses.replace(misfit, blended=bool(blended < 0.85 * plain))
 
 
 def _fit_colouring(misfit: Misfit, best: Candidate) -> tuple[Misfit, Candidate]:
     """Frees the rotation and the escape radius, and chooses between bands and smooth shading."""
+    if (misfit := _with_best_blending(misfit, best)).blended:
+        best = refine(misfit, best.vector, best.free, 0.003, 30)
     radii = np.tile(best.vector, (32, 1))
     radii[:, view.RADIUS] = np.linspace(0, 4 * view.BAND, 32, endpoint=False)
     options = []
@@ -101,10 +150,10 @@ def _simplified(misfit: Misfit, best: Candidate) -> Candidate:
 
 
 def _conclude(target: Target, misfit: Misfit, best: Candidate) -> Finding:
-    system, redrawing = coloured(view.to_julia(best.vector, misfit.depth, target.aspect, misfit.smooth), target)
-    score = verdict.detail(target, redrawing)
+    system = coloured(view.to_julia(best.vector, misfit.depth, target.aspect, misfit.smooth), target)
+    score = verdict.detail(target, system, misfit.blended)
     if score < verdict.LEAST_DETAIL:
         return Finding(system, score, False)
-    # Only a pixel-exact fit proves the plain view; otherwise a rival may use any view.
+    # Only an exact fit proves the plain view; otherwise a rival may use any view.
     rival = verdict.best_rival(misfit, best if best.misfit < _EXACT else best._replace(free=view.ANY))
     return Finding(system, score, verdict.rules_out(best, rival))

@@ -6,7 +6,8 @@ import numpy as np
 from jaxtyping import Bool, Complex
 
 from ifs_jax.inference.julia import view
-from ifs_jax.inference.julia.target import Misfit, Target
+from ifs_jax.inference.julia.misfit import Misfit
+from ifs_jax.inference.julia.target import Target
 from ifs_jax.inference.julia.view import Vector, Vectors
 from ifs_jax.systems.escape import escape_counts
 from ifs_jax.systems.julia import kernel_rows
@@ -60,14 +61,32 @@ def free_starts(count: int, guess: Vector, target: Target, rng: np.random.Genera
     return vectors, freedom
 
 
+def with_any_radius(vectors: Vectors, freedom: Freedom, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+    vectors[:, view.RADIUS], freedom[:, view.RADIUS] = rng.uniform(view.BAND, 3 * view.BAND, len(vectors)), True
+    return vectors, freedom
+
+
+def starts_near(count: int, vector: Vector, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+    """Other c in the same view. Where orbits escape slowly, look-alikes lie a few thousandths apart."""
+    vectors = np.tile(vector, (count, 1))
+    vectors[:, :2] += rng.normal(size=(count, 2)) * rng.choice([0.003, 0.01, 0.03], (count, 1))
+    return vectors, _freedom(count, view.UPRIGHT)
+
+
 def race(
-    misfit: Misfit, vectors: Vectors, freedom: Freedom, runners: int, winners: int, rng: np.random.Generator
+    misfit: Misfit,
+    vectors: Vectors,
+    freedom: Freedom,
+    runners: int,
+    winners: int,
+    rng: np.random.Generator,
+    step: float = 0.05,
 ) -> tuple[Vectors, Freedom]:
     """Successive halving: each runner takes random steps of its own size, and the worse ones drop out."""
     losses = misfit(vectors)
-    steps = np.full(len(vectors), 0.05)
+    steps = np.full(len(vectors), step)
     while True:
-        kept = _distinct_best(vectors, losses, runners)
+        kept = _distinct_best(vectors, losses, runners, 0.8 * step)
         vectors, freedom, losses, steps = vectors[kept], freedom[kept], losses[kept], steps[kept]
         if runners <= winners:
             return vectors, freedom
@@ -80,10 +99,10 @@ def race(
         runners = max(runners // 2, winners)
 
 
-def _distinct_best(vectors: Vectors, losses: np.ndarray, count: int) -> list[int]:
+def _distinct_best(vectors: Vectors, losses: np.ndarray, count: int, apart: float) -> list[int]:
     kept: list[int] = []
     for candidate in np.argsort(losses, kind="stable")[: 8 * count]:
-        if not kept or abs(vectors[kept] - vectors[candidate]).max(1).min() > 0.04:
+        if not kept or abs(vectors[kept] - vectors[candidate]).max(1).min() > apart:
             kept.append(candidate)
             if len(kept) == count:
                 break

@@ -1,32 +1,23 @@
-"""The picture, and how badly a candidate explains it.
+"""A picture prepared for the Julia search: its colours, its edges and its symmetry."""
 
-If a candidate is right, pixels with the same escape count have the same colour, whatever the palette. So the misfit is
-the share of colour variance that remains within those groups.
-"""
-
-import dataclasses
+import functools
 
 import cv2
-import numba
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float
 from PIL import Image
 
 from ifs_jax.inference.imaging import blur
-from ifs_jax.inference.julia.view import Vectors, to_rows
-from ifs_jax.parallel import thread_map
-from ifs_jax.systems.escape import escape_counts
-from ifs_jax.systems.julia import frame_points
+from ifs_jax.inference.julia.misfit import Misfit
+from ifs_jax.systems.julia import FRAME_EDGE, frame_points
 
 _LARGEST_SIDE = 1024
-POPULATION = 16
-_VALUES_PER_CALL = 32_768
-SHADES_PER_COUNT = 4
 
 
 class Target:
     def __init__(self, picture: Image.Image) -> None:
         self.aspect = picture.width / picture.height
+        self.pixel = 2 * FRAME_EDGE / min(picture.size)
         # Whole pixels are picked, not averaged: a blend of two bands' colours belongs to neither.
         stride = -(-max(picture.size) // _LARGEST_SIDE)
         pixels = np.asarray(picture)[::stride, ::stride]
@@ -43,16 +34,22 @@ class Target:
         contrast = cv2.morphologyEx(self.features, cv2.MORPH_GRADIENT, np.ones((3, 3))) @ np.ones(4, np.float32)
         self._edges = np.sqrt(contrast) / np.sqrt(shares[grey].astype(np.float32) + 0.002) ** 0.5
 
-    def sample(self, count: int, reach: float, depth: int, rng: np.random.Generator) -> "Misfit":
+    @functools.cached_property
+    def texture(self) -> Float[np.ndarray, "height width 4"]:
+        """Features that say how busy the picture is nearby. That rises towards the set whatever the colouring."""
+        sigma = max(self._edges.shape) / 250
+        busy = cv2.morphologyEx(self.colours, cv2.MORPH_GRADIENT, np.ones((3, 3))) @ np.ones(3, np.float32)
+        layers = np.dstack([np.sqrt(blur(busy, sigma)), np.sqrt(blur(busy, 3 * sigma))])
+        return np.dstack([layers, layers])
+
+    def sample(self, count: int, reach: float, depth: int, rng: np.random.Generator, texture: bool = False) -> Misfit:
         """Pixels mostly within `reach` (a share of the picture) of an edge, since only edges move with c."""
         sigma = reach * max(self._edges.shape)
         weights = self._edges if sigma < 0.5 else cv2.blur(self._edges, (2 * round(1.5 * sigma) + 1,) * 2)
         cumulative = np.cumsum(np.maximum(weights, 0) + (0.05 + 10 * reach) * weights.mean() + 1e-9, dtype=float)
         chosen = np.searchsorted(cumulative, (np.arange(count) + rng.random(count)) * (cumulative[-1] / count))
-        features = self.features.reshape(-1, 4)[chosen]
-        features -= features.mean(0)
-        features /= np.linalg.norm(features) + 1e-9
-        return Misfit(np.ascontiguousarray(self.points[:, chosen]), features, depth)
+        features = (self.texture if texture else self.features).reshape(-1, 4)[chosen]
+        return Misfit(np.ascontiguousarray(self.points[:, chosen]), features, self.pixel, depth)
 
     def centre_of_symmetry(self) -> tuple[float, float]:
         """The point about which a half turn best preserves the picture, as it does every Julia set about z = 0."""
@@ -76,62 +73,3 @@ class Target:
         return float(left + (right - left) * (column + 1) / (size[1] + 1)), float(
             top + (bottom - top) * (row + 1) / (size[0] + 1)
         )
-
-
-@dataclasses.dataclass(frozen=True)
-class Misfit:
-    """Called with candidates, it gives each one's unexplained share: 0 is perfect, and 1 no better than chance."""
-
-    points: Float[np.ndarray, "2 point"]
-    features: Float[np.ndarray, "point 4"]
-    depth: int
-    smooth: bool = False
-
-    def __call__(self, vectors: Vectors) -> Float[np.ndarray, " candidate"]:
-        batch = max(_VALUES_PER_CALL // len(self.features), POPULATION)
-        rows = to_rows(vectors)
-        rows = np.resize(rows, (-(-len(rows) // batch), batch, rows.shape[1]))
-        shades = SHADES_PER_COUNT if self.smooth else 1
-        groups = _groups(self.depth * shades, len(self.features))
-
-        def misfits(chunk: np.ndarray) -> np.ndarray:
-            counts = np.asarray(escape_counts(chunk, self.points, self.depth, self.smooth))
-            return _unexplained(counts, shades, groups, self.features)
-
-        results = (thread_map if len(rows) > 2 else map)(misfits, rows)
-        return np.concatenate(list(results))[: len(vectors)]
-
-
-def _groups(levels: int, points: int) -> Int[np.ndarray, " level"]:
-    """Deep counts are rare and erratic, so they share groups, the more so the fewer points there are."""
-    own, level = points // 32, np.arange(levels + 1)
-    groups = np.minimum(level, own + own / 2 * np.log(np.maximum(level, own) / own)).astype(np.int64)
-    groups[-1] = groups[-2] + 1
-    return groups
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _unexplained(
-    counts: Float[np.ndarray, "candidate point"],
-    shades: int,
-    groups: Int[np.ndarray, " level"],
-    features: Float[np.ndarray, "point 4"],
-) -> Float[np.ndarray, " candidate"]:
-    """`features` have zero mean and a total square of 1."""
-    points, misfits = len(features), np.empty(len(counts))
-    sums = np.empty((groups[-1] + 1, 5))
-    for candidate in range(len(counts)):
-        sums[:] = 0
-        for point in range(points):
-            group = np.uint64(groups[np.uint64(counts[candidate, point] * shades)])
-            for channel in range(4):
-                sums[group, channel] += features[point, channel]
-            sums[group, 4] += 1
-        explained, used = 0.0, 0
-        for red, green, blue, rank, members in sums:
-            if members:
-                explained += (red * red + green * green + blue * blue + rank * rank) / members
-                used += 1
-        # More groups explain more by chance alone.
-        misfits[candidate] = max(1 - explained, 0.0) * points / (points - used)
-    return misfits

@@ -1,13 +1,14 @@
 """Whether a Julia set really draws the picture, and whether the picture settles its c."""
 
 import numpy as np
-from jaxtyping import UInt8
 
 from ifs_jax.inference.imaging import detail_correlation
 from ifs_jax.inference.julia import view
+from ifs_jax.inference.julia.misfit import SUBPIXELS, Misfit
 from ifs_jax.inference.julia.refine import Candidate, refine
-from ifs_jax.inference.julia.target import Misfit, Target
+from ifs_jax.inference.julia.target import Target
 from ifs_jax.inference.julia.view import Vectors
+from ifs_jax.systems import Julia
 
 LEAST_DETAIL = 0.9
 # A match claims c to within this distance.
@@ -15,8 +16,11 @@ _RIVAL_DISTANCE = 0.004
 _CLEAR_LEAD, _NOISE = 1.15, 0.002
 
 
-def detail(target: Target, redrawing: UInt8[np.ndarray, "height width 3"]) -> float:
-    return detail_correlation(target.colours, redrawing.astype(np.float32), max(1.0, max(redrawing.shape) / 512))
+def detail(target: Target, system: Julia, blended: bool) -> float:
+    places = [target.points + target.pixel * offset[:, None] for offset in SUBPIXELS.T] if blended else [target.points]
+    layers = system.colours(np.stack([system.counts_at(points) for points in places]))
+    redrawing = layers.mean(0, dtype=np.float32).reshape(target.colours.shape)
+    return detail_correlation(target.colours, redrawing, max(1.0, max(redrawing.shape) / 512))
 
 
 def best_rival(misfit: Misfit, best: Candidate) -> Candidate:

@@ -1,0 +1,125 @@
+"""How badly a candidate explains sampled pixels.
+
+If a candidate is right, pixels with the same escape count have the same colour, whatever the palette. So the misfit is
+the share of colour variance that the best palette leaves unexplained.
+"""
+
+import dataclasses
+import functools
+
+import numba
+import numpy as np
+from jaxtyping import Float, Int
+
+from ifs_jax.inference.julia.view import Vectors, to_rows
+from ifs_jax.parallel import thread_map
+from ifs_jax.systems.escape import escape_counts
+
+POPULATION = 16
+SHADES_PER_COUNT = 4
+# Where a blended pixel is sampled, in pixels: a rotated square, so that level edges meet four different heights.
+SUBPIXELS = np.array([[-3, -1, 1, 3], [-1, 3, -3, 1]], np.float32) / 8
+_VALUES_PER_CALL = 32_768
+
+
+@dataclasses.dataclass(frozen=True)
+class Misfit:
+    """Called with candidates, it gives each one's unexplained share: 0 is perfect, and 1 no better than chance."""
+
+    points: Float[np.ndarray, "2 point"]
+    # Red, green, blue, and brightness by rank.
+    features: Float[np.ndarray, "point 4"]
+    pixel: float
+    depth: int
+    smooth: bool = False
+    # Whether each pixel is a mean over its area, as after anti-aliasing or resizing. Ignoring that biases c.
+    blended: bool = False
+
+    def __call__(self, vectors: Vectors) -> Float[np.ndarray, " candidate"]:
+        batch = max(_VALUES_PER_CALL // len(self.features), POPULATION)
+        rows = to_rows(vectors)
+        rows = np.resize(rows, (-(-len(rows) // batch), batch, rows.shape[1]))
+        results = (thread_map if len(rows) > 2 else map)(self._of_rows, rows)
+        return np.concatenate(list(results))[: len(vectors)]
+
+    def _of_rows(self, rows: Float[np.ndarray, "candidate 9"]) -> Float[np.ndarray, " candidate"]:
+        counts = np.asarray(escape_counts(rows, self._places, self.depth, self.smooth))
+        unexplained = _unexplained_by_blends if self.blended else _unexplained
+        return unexplained(counts, self._shades, self._groups, self._values)
+
+    @property
+    def _shades(self) -> int:
+        return SHADES_PER_COUNT if self.smooth else 1
+
+    @functools.cached_property
+    def _values(self) -> Float[np.ndarray, "point 4"]:
+        """The features with zero mean and a total square of 1. Ranks do not blend linearly, so blends go without."""
+        values = (self.features - self.features.mean(0)) * np.array([1, 1, 1, not self.blended], np.float32)
+        return values / (np.linalg.norm(values) + 1e-9)
+
+    @functools.cached_property
+    def _places(self) -> Float[np.ndarray, "2 place"]:
+        if not self.blended:
+            return self.points
+        return (self.points[..., None] + self.pixel * SUBPIXELS[:, None]).reshape(2, -1)
+
+    @functools.cached_property
+    def _groups(self) -> Int[np.ndarray, " level"]:
+        """Deep counts are rare and erratic, so they share groups, the more so the fewer points there are."""
+        own, level = (
+            min(len(self.features) // 32, 64 if self.blended else 256),
+            np.arange(self.depth * self._shades + 1),
+        )
+        groups = np.minimum(level, own + own / 2 * np.log(np.maximum(level, own) / own)).astype(np.int64)
+        groups[-1] = groups[-2] + 1
+        return groups
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _unexplained(
+    counts: Float[np.ndarray, "candidate point"],
+    shades: int,
+    groups: Int[np.ndarray, " level"],
+    features: Float[np.ndarray, "point 4"],
+) -> Float[np.ndarray, " candidate"]:
+    points, misfits = len(features), np.empty(len(counts))
+    sums = np.empty((groups[-1] + 1, 5))
+    for candidate in range(len(counts)):
+        sums[:] = 0
+        for point in range(points):
+            group = np.uint64(groups[np.uint64(counts[candidate, point] * shades)])
+            for channel in range(4):
+                sums[group, channel] += features[point, channel]
+            sums[group, 4] += 1
+        explained, used = 0.0, 0
+        for red, green, blue, rank, members in sums:
+            if members:
+                explained += (red * red + green * green + blue * blue + rank * rank) / members
+                used += 1
+        # More groups explain more by chance alone.
+        misfits[candidate] = max(1 - explained, 0.0) * points / (points - used)
+    return misfits
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _unexplained_by_blends(
+    counts: Float[np.ndarray, "candidate 4*point"],
+    shades: int,
+    groups: Int[np.ndarray, " level"],
+    features: Float[np.ndarray, "point 4"],
+) -> Float[np.ndarray, " candidate"]:
+    """Each pixel is the mean of four palette entries, so the best palette is a least-squares solution."""
+    points, size, misfits = len(features), groups[-1] + 1, np.empty(len(counts))
+    parts = np.empty(4, np.uint64)
+    for candidate in range(len(counts)):
+        normal, sums = np.eye(size) * 1e-6, np.zeros((size, 4))
+        for point in range(points):
+            for part in range(4):
+                parts[part] = groups[np.uint64(counts[candidate, 4 * point + part] * shades)]
+            for first in range(4):
+                for other in range(4):
+                    normal[parts[first], parts[other]] += 1 / 16
+                    sums[parts[first], other] += features[point, other] / 4
+        explained, used = (np.linalg.solve(normal, sums) * sums).sum(), (np.diag(normal) > 0.01).sum()
+        misfits[candidate] = max(1 - explained, 0.0) * points / (points - used)
+    return misfits
