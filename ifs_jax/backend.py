@@ -14,7 +14,7 @@ def cache_folder() -> Path:
 
 def keep_compilations() -> None:
     """For programs, not libraries: it changes JAX's process-wide settings."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 

@@ -78,7 +78,8 @@ def assess(grammar: Grammar) -> tuple[float, Float[np.ndarray, "angle cell"]]:
 
 
 def main() -> None:
-    rng, pool = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
+    pool: list[tuple[float, np.ndarray, dict[str, str], int]] = []
     while len(pool) < POOL:
         rules = random_rules(rng)
         if is_tidy(rules) and (iteration := first_iteration(rules)):

@@ -14,7 +14,7 @@ def blur(image: Float[np.ndarray, "height width *channel"], sigma: float) -> Flo
 def correlation(first: Float[np.ndarray, "*pixel"], second: Float[np.ndarray, "*pixel"]) -> float:
     """From 0 to 1; opposite and featureless pictures both give 0."""
     first, second = first - first.mean(), second - second.mean()
-    spread = np.sqrt(float((first * first).sum()) * float((second * second).sum()))
+    spread = (float((first * first).sum()) * float((second * second).sum())) ** 0.5
     return min(max(float((first * second).sum()) / spread, 0.0), 1.0) if spread > 1e-9 else 0.0
 
 

@@ -63,8 +63,8 @@ class Solver:
             return pair[0].matches, pair[0].score + _FAMILY_HEAD_START * (pair[0].system.family == likeliest)
 
         best, region = max(found, key=merit)
-        verdict = "match" if best.matches else "approximate"
-        return Answer(verdict, best.score, best.system, region, time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        return Answer("match" if best.matches else "approximate", best.score, best.system, region, seconds)
 
     def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, Box]]:
         regions = candidate_regions(picture)

@@ -53,7 +53,7 @@ def draw_instance(category: Float[np.ndarray, "map 7"], rng: np.random.Generator
         maps[:, rng.integers(6)] *= rng.choice(_FRACTALDB_WEIGHTS)
         points = chaos_game(maps, 200_000, rng)
         if _is_bounded(points):
-            canvas = _stamp(points, rng.integers(1, 512, points.shape[1]))
+            canvas = _stamp(points, rng.integers(1, 512, (points.shape[1],)))
             return Image.fromarray(canvas[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])])
 
 

@@ -46,6 +46,6 @@ def escape_counts(
     x, y = xu * u + xv * v + x0, yu * u + yv * v + y0
     zeros = jnp.zeros_like(x)
     _, _, _, count, last = lax.while_loop(unfinished, advance, (jnp.float32(0), x, y, zeros, zeros if smooth else None))
-    if smooth:
+    if last is not None:
         count += jnp.clip(1 - jnp.log2(jnp.log(jnp.maximum(last, bound)) / jnp.log(bound)), 0, 0.999)
     return jnp.minimum(count, depth)

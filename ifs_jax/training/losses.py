@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from ifs_jax.formats.captions import PAD
 from ifs_jax.models.autoencoder import Batch, Outputs, Pixels
@@ -22,7 +22,7 @@ def attention_penalty(attention: Float[Array, "batch token place"], tokens: Int[
     return jnp.square(1 - attention.sum(1, where=(tokens != PAD)[..., None])).mean()
 
 
-def julia_loss(predicted: Float[Array, "batch 4"], true: Float[Array, "batch 4"]) -> Scalar:
+def julia_loss(predicted: Float[ArrayLike, "batch 4"], true: Float[ArrayLike, "batch 4"]) -> Scalar:
     """L2: the mean squared error of the standardised parameters."""
     return (optax.squared_error(predicted, true) / JULIA_DEVIATION[None] ** 2).mean()
 

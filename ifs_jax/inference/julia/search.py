@@ -58,10 +58,10 @@ def search(target: Target, proposal: Julia, effort: Effort) -> Finding:
 def _heats(target: Target, guess: Vector, effort: Effort, rng: np.random.Generator) -> Iterator[Iterable[tuple]]:
     """The winners of races under different assumptions about the colouring, the commonest first."""
 
-    def field() -> tuple:
+    def field() -> starts.Entrants:
         return starts.free_starts(effort.julia_starts, guess, target, rng)
 
-    def winners(misfit: Misfit, entrants: tuple) -> Iterable[tuple]:
+    def winners(misfit: Misfit, entrants: starts.Entrants) -> Iterable[tuple]:
         return zip(
             *starts.race(misfit, *entrants, effort.julia_starts // 256, effort.julia_finalists, rng), strict=True
         )

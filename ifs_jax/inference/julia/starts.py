@@ -13,6 +13,8 @@ from ifs_jax.systems.escape import escape_counts
 from ifs_jax.systems.julia import kernel_rows
 
 Freedom = Bool[np.ndarray, "candidate 8"]
+# Candidates, and which entries of each may change.
+Entrants = tuple[Vectors, Freedom]
 
 _OFFSPRING = 15
 
@@ -31,7 +33,7 @@ def _freedom(count: int, free: tuple[int, ...]) -> Freedom:
     return np.tile(np.isin(np.arange(8), free), (count, 1))
 
 
-def paper_starts(count: int, guess: Vector, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+def paper_starts(count: int, guess: Vector, rng: np.random.Generator) -> Entrants:
     """In the paper's framing: half around the network's guess, and half anywhere in the paper's ranges."""
     freedom = _freedom(count, view.PAPER)
     vectors = guess + freedom * rng.normal(0, 0.08, (count, 8))
@@ -39,7 +41,7 @@ def paper_starts(count: int, guess: Vector, rng: np.random.Generator) -> tuple[V
     return vectors, freedom
 
 
-def free_starts(count: int, guess: Vector, target: Target, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+def free_starts(count: int, guess: Vector, target: Target, rng: np.random.Generator) -> Entrants:
     def some(share: float) -> Bool[np.ndarray, " candidate"]:
         return rng.random(count) < share
 
@@ -61,12 +63,12 @@ def free_starts(count: int, guess: Vector, target: Target, rng: np.random.Genera
     return vectors, freedom
 
 
-def with_any_radius(vectors: Vectors, freedom: Freedom, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+def with_any_radius(vectors: Vectors, freedom: Freedom, rng: np.random.Generator) -> Entrants:
     vectors[:, view.RADIUS], freedom[:, view.RADIUS] = rng.uniform(view.BAND, 3 * view.BAND, len(vectors)), True
     return vectors, freedom
 
 
-def starts_near(count: int, vector: Vector, rng: np.random.Generator) -> tuple[Vectors, Freedom]:
+def starts_near(count: int, vector: Vector, rng: np.random.Generator) -> Entrants:
     """Other c in the same view. Where orbits escape slowly, look-alikes lie a few thousandths apart."""
     vectors = np.tile(vector, (count, 1))
     vectors[:, :2] += rng.normal(size=(count, 2)) * rng.choice([0.003, 0.01, 0.03], (count, 1))
@@ -81,7 +83,7 @@ def race(
     winners: int,
     rng: np.random.Generator,
     step: float = 0.05,
-) -> tuple[Vectors, Freedom]:
+) -> Entrants:
     """Successive halving: each runner takes random steps of its own size, and the worse ones drop out."""
     losses = misfit(vectors)
     steps = np.full(len(vectors), step)

@@ -25,7 +25,7 @@ class Target:
         rows, columns = np.arange(0, picture.height, stride), np.arange(0, picture.width, stride)
         self.points = frame_points(rows[:, None], columns, picture.height, picture.width)
 
-        grey = cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2GRAY).astype(np.uint8)
         shares = np.bincount(grey.ravel(), minlength=256) / grey.size
         # Brightness by rank gives wide, dark bands their say beside a bright core.
         rank = (np.cumsum(shares) - shares / 2).astype(np.float32)[grey]

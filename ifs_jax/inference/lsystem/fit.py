@@ -104,8 +104,8 @@ class Level:
         scale, origin, stretch = fit.pose.magnified(self._factor)
         growth = complex(1 + taller / reach, turn / reach)
         widening = np.clip(1 + (wider - taller) / reach, 1 / _LARGEST_STRETCH / stretch, _LARGEST_STRETCH / stretch)
-        origin = Pose(growth, middle + complex(right, down), widening).apply(origin - middle)
-        pose = Pose(scale * growth, complex(origin), float(stretch * widening))
+        moved = Pose(growth, middle + complex(right, down), widening).apply(np.array(origin - middle))
+        pose = Pose(scale * growth, complex(moved), float(stretch * widening))
         return dataclasses.replace(fit, pose=pose.magnified(1 / self._factor)), strokes
 
 

@@ -58,9 +58,9 @@ class Ink:
         left, top, width, height = cv2.boundingRect(self.inked.astype(np.uint8))
         side = 1.1 * max(max(width, height) - 1, 1)
         pad = round(side)
-        left, top = pad + left + (width - side) / 2, pad + top + (height - side) / 2
+        x, y = pad + left + (width - side) / 2, pad + top + (height - side) / 2
         grey = Image.fromarray(np.pad(np.minimum(self.amounts * 255, 255).astype(np.uint8), pad))
-        square = grey.resize((size, size), Image.Resampling.BICUBIC, (left, top, left + side, top + side))
+        square = grey.resize((size, size), Image.Resampling.BICUBIC, (x, y, x + side, y + side))
         return np.asarray(square.convert("RGB"))
 
 

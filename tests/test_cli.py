@@ -1,0 +1,48 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def ifs_jax(*arguments):
+    return subprocess.run([Path(sys.executable).parent / "ifs-jax", *arguments], capture_output=True, text=True)
+
+
+def test_the_demo_matches_every_example_and_render_draws_the_answer(tmp_path):
+    result = ifs_jax("infer", EXAMPLES, f"--out={tmp_path}")
+    assert (result.returncode, result.stdout.count(": match")) == (0, 4)
+    assert "c = -0.40000 + 0.60000i" in result.stdout and "Gosper curve" in result.stdout
+    assert "JAX backend" in result.stderr
+    assert Image.open(tmp_path / "julia.comparison.png").size == (3 * 600 + 16, 450)
+    assert ifs_jax("render", tmp_path / "julia.json", f"--out={tmp_path / 'big'}", "--size=2000").returncode == 0
+    assert Image.open(tmp_path / "big/julia.png").size == (2000, 1500)
+
+
+def test_a_bad_picture_costs_only_its_own_answer_and_equal_names_are_both_saved(tmp_path):
+    (tmp_path / "broken.png").write_text("not a picture")
+    shutil.copy(EXAMPLES / "plant.png", tmp_path)
+    out = tmp_path / "out"
+    result = ifs_jax("infer", tmp_path, EXAMPLES / "plant.png", "--json", f"--out={out}")
+    broken, first, second = map(json.loads, result.stdout.splitlines())
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert broken["error"].endswith("broken.png is not a picture")
+    assert first["verdict"] == "match" and first["system"] == second["system"]
+    assert sorted(file.name for file in out.glob("*.json")) == ["plant-2.json", "plant.json"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [("--iterations=80", "strokes; the limit"), ("--size=0", "size must be"), ("--out=a.txt", "cannot be saved as")],
+)
+def test_render_refuses_in_one_line(tmp_path, flag, cause):
+    system = {"family": "lsystem", "axiom": "F", "rules": {"F": "F+F-F"}, "angle": 90, "iterations": 2}
+    (tmp_path / "a.json").write_text(json.dumps(system))
+    result = ifs_jax("render", tmp_path / "a.json", f"--out={tmp_path}", flag)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert cause in result.stderr

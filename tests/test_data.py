@@ -1,0 +1,89 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+pytest.importorskip("tensorflow")
+
+from configs import semi
+from ifs_jax.data.drawing import draw_example
+from ifs_jax.data.pipeline import Dataset
+from ifs_jax.data.sources import make_sources
+from ifs_jax.data.tensorflow_on_cpu import tf, tfds
+from ifs_jax.errors import InputError
+from ifs_jax.formats.captions import from_caption
+from ifs_jax.models.spec import ModelSpec
+from ifs_jax.systems import Julia
+
+
+def build(config, root):
+    return Dataset(config.data, ModelSpec(**config.model.to_dict()), root)
+
+
+def test_the_default_splits_have_the_papers_sizes_and_share_nothing():
+    julia, lsystem, unlabelled = make_sources(semi.get_config().data, 256)
+    assert [len(rows) for rows in julia.splits.values()] == [7200, 800, 2000]
+    assert [len(rows) for rows in lsystem.splits.values()] == [8260, 1065, 1000]
+    assert len(unlabelled.splits["train"]) == 12_000
+    assert [len(set(itertools.chain(*source.splits.values()))) for source in (julia, lsystem)] == [10_000, 10_325]
+
+
+def test_shards_open_in_tfds_and_hold_what_their_labels_draw(smoke_config, tmp_path):
+    build(smoke_config, tmp_path)
+    assert tf.config.get_visible_devices("GPU") == []
+    (julia, *_), (lsystem, *_) = (
+        tfds.as_numpy(tfds.builder_from_directory(tmp_path / name / "1.0.0").as_dataset("test"))
+        for name in ("julia", "lsystem")
+    )
+    np.testing.assert_array_equal(lsystem["image"], draw_example(from_caption(lsystem["caption"].decode()), 64))
+    real, imaginary, iterations, zoom = julia["parameters"].tolist()
+    assert (julia["image"] == draw_example(Julia(complex(real, imaginary), iterations, zoom), 64)).mean() > 0.99
+
+
+def test_only_shards_whose_config_changed_are_rebuilt(smoke_config, tmp_path):
+    def written():
+        return {file.name: file.stat().st_mtime_ns for file in tmp_path.rglob("*.tfrecord-*")}
+
+    build(smoke_config, tmp_path)
+    before = written()
+    smoke_config.data.julia_count = 50
+    assert build(smoke_config, tmp_path).count("julia", "test") == 10
+    assert {name.split("-")[0] for name, time in written().items() if time != before[name]} == {"julia"}
+
+
+def test_a_resumed_stream_continues_the_unbroken_one_and_epochs_differ(smoke_config, tmp_path):
+    dataset = build(smoke_config, tmp_path)
+    unbroken = list(itertools.islice(dataset.training_batches(8, seed=0), 18))
+    np.testing.assert_equal(list(itertools.islice(dataset.training_batches(8, 0, first_step=13), 5)), unbroken[13:])
+    first, second = np.concatenate([batch.julia_parameters[:, 0] for batch in unbroken]).reshape(2, 72).tolist()
+    assert first != second and sorted(first) == sorted(second)
+
+
+def test_split_lists_and_a_picture_folder_decide_the_data(smoke_config, tmp_path):
+    names = [f"julia_-0.{digit}-1e-05j_size=512x512_depth=14_zoom=0.9.png" for digit in range(1, 5)]
+    (tmp_path / "julia_train.json").write_text(json.dumps(names[:3]))
+    (tmp_path / "julia_test.json").write_text(json.dumps(names[3:]))
+    caption = "angle is 35 iteration is 7 grammar is S : F + [ S next"
+    for split in ("train", "val", "test"):
+        (tmp_path / f"lsystem_{split}.jsonl").write_text(json.dumps({"caption": caption + " "}) + "\n")
+    (tmp_path / "grammar.json").write_text('[{"S": "F+[S", "iteration": 3}]')
+    for folder, colour, count in (("many", "red", 9), ("few", "blue", 2)):
+        (tmp_path / "pictures" / folder).mkdir(parents=True)
+        for index in range(count):
+            Image.new("RGB", (30, 20), colour).save(tmp_path / "pictures" / folder / f"{index}.png")
+    smoke_config.data.update(
+        split_folder=str(tmp_path),
+        grammar_folder=str(tmp_path / "grammar.json"),
+        unlabelled_folder=str(tmp_path / "pictures"),
+        unlabelled_count=4,
+    )
+    dataset = build(smoke_config, tmp_path / "shards")
+    np.testing.assert_allclose(next(dataset.examples("julia", "test", 9))["parameters"], [[-0.4, -1e-5, 14, 0.9]])
+    assert next(dataset.examples("lsystem", "test", 9))["caption"].tolist() == [caption.encode()]
+    assert sorted(next(dataset.examples("unlabelled", "train", 9))["image"][:, 0, 0, 0]) == [0, 0, 255, 255]
+
+    (tmp_path / "grammar.json").write_text('[{"S": "F-S", "iteration": 3}]')
+    with pytest.raises(InputError, match="lists grammars that are not in"):
+        build(smoke_config, tmp_path / "shards")

@@ -1,0 +1,107 @@
+import json
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("tensorflow")
+
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import ifs_jax
+from ifs_jax.errors import InputError
+from ifs_jax.formats.checkpoints import Checkpoints
+from ifs_jax.models.loading import load_network
+from ifs_jax.training import loop
+from ifs_jax.training.run import run
+
+ROOT = Path(__file__).parent.parent
+
+
+def launch(*flags, cwd=ROOT):
+    command = [sys.executable, ROOT / "launch.py", f"--config={ROOT / 'configs/smoke.py'}", *flags]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def workdir(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("launch")
+    result = launch("--workdir=run", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    assert "JAX backend" in result.stderr
+    return folder / "run"
+
+
+def test_training_ends_with_every_metric(workdir):
+    metrics = json.loads((workdir / "metrics.json").read_text())
+    assert {"mae_c_real", "mae_c_imag", "mae_iterations", "mae_zoom", "ssim"} <= set(metrics["julia"])
+    assert {"bleu4", "rouge1", "rougeL", "ssim"} <= set(metrics["lsystem"])
+    assert np.isfinite([value for family in metrics.values() for value in family.values()]).all()
+
+
+def test_tensorboard_has_losses_metrics_and_pictures(workdir):
+    tags = set(EventAccumulator(str(workdir / "tensorboard")).Reload().Tags()["tensors"])
+    assert {"train/sequence", "train/julia", "train/reconstruction", "validation_lsystem/bleu4"} <= tags
+    assert {"reconstructions", "input_and_redrawing/julia", "input_and_redrawing/lsystem"} <= tags
+
+
+def test_eval_takes_the_model_from_the_run(workdir):
+    trained = (workdir / "metrics.json").read_text()
+    (workdir / "metrics.json").unlink()
+    assert launch(f"--workdir={workdir}", "--mode=eval", "--config.model.decoder_width=99").returncode == 0
+    assert (workdir / "metrics.json").read_text() == trained
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(workdir, smoke_config, tmp_path, monkeypatch, caplog):
+    smoke_config.data.folder = str(workdir / "data")
+    save = Checkpoints.save
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoints, "save", save_and_stop)
+        run(smoke_config, tmp_path)
+    # Any run now counts as taking days.
+    monkeypatch.setattr(loop, "_DAY", 1e-9)
+    with caplog.at_level(logging.INFO, "ifs_jax"):
+        run(smoke_config, tmp_path)
+    assert "Resuming from step 20" in caplog.text and "configs/small.py" in caplog.text
+    resumed, unbroken = (
+        load_network(folder).variables["params"]["g2"]["Dense_0"]["kernel"] for folder in (tmp_path, workdir)
+    )
+    np.testing.assert_allclose(resumed, unbroken, atol=1e-6)
+
+
+def test_a_run_with_another_model_is_refused(workdir, smoke_config):
+    smoke_config.model.decoder_width = 16
+    with pytest.raises(InputError, match="other model settings"):
+        run(smoke_config, workdir)
+
+
+def test_infer_uses_a_runs_checkpoint(workdir):
+    picture = ifs_jax.render(ifs_jax.Julia(0.3 + 0.5j, 20, 0.8), 128)
+    own, exported, shipped = (
+        ifs_jax.infer(picture, effort="none", family="julia", checkpoint=source).system.c
+        for source in (workdir, workdir / "network.safetensors", None)
+    )
+    assert abs(own - exported) < 0.01 < abs(own - shipped)
+
+
+def test_the_best_and_the_latest_checkpoints_are_kept(tmp_path):
+    with Checkpoints(tmp_path) as checkpoints:
+        for step, loss in enumerate([3.0, 1.0, 2.0, 4.0], 1):
+            checkpoints.save(step, {}, {"w": np.full(1, loss)}, {"m": np.zeros(1)}, loss)
+    with Checkpoints(tmp_path, read_only=True) as checkpoints:
+        assert (checkpoints.best_step(), checkpoints.latest_step()) == (2, 4)
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "4"]
+
+
+def test_a_misspelt_key_is_an_error(tmp_path):
+    result = launch(f"--workdir={tmp_path}", "--config.train.epoks=3")
+    assert result.returncode != 0
+    assert "epoks" in result.stderr and "Traceback" not in result.stderr

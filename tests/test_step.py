@@ -1,0 +1,101 @@
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pytest
+
+from configs import smoke
+from ifs_jax.catalogue import own_grammars
+from ifs_jax.formats import captions
+from ifs_jax.models.autoencoder import Batch
+from ifs_jax.models.network import Network
+from ifs_jax.models.spec import ModelSpec
+from ifs_jax.systems.julia import sample_julia
+from ifs_jax.training import losses
+from ifs_jax.training.step import initial_state, make_optimiser, make_train_step
+
+LSYSTEMS = [grammar.at(40, grammar.iteration_counts[0]) for grammar in own_grammars()[:4]]
+
+
+@pytest.fixture(scope="module")
+def batch():
+    rng = np.random.default_rng(0)
+    julias = [sample_julia(rng) for _ in range(4)]
+    tokens = [captions.encode(captions.to_caption(system)) for system in LSYSTEMS]
+    pictures = [np.stack([system.picture(64) for system in systems]) for systems in (julias, LSYSTEMS)]
+    parameters = np.float32([[s.c.real, s.c.imag, s.iterations, s.zoom] for s in julias])
+    padded = np.stack([np.pad(row, (0, 64 - len(row))) for row in tokens])
+    return Batch(pictures[0], parameters, pictures[1], padded, 255 - pictures[0])
+
+
+@pytest.fixture(scope="module")
+def trainer():
+    config = smoke.get_config()
+    config.model.dropout, config.train.cosine_decay = 0.0, False
+    config.train.learning_rate.update(f=2e-3, g1=1e-2, g2=3e-3, g3=1e-3)
+    spec, optimiser = ModelSpec(**config.model.to_dict()), make_optimiser(config.train, 0)
+    start = jax.jit(lambda: initial_state(spec, optimiser, 0))
+    return config, spec, start, make_train_step(spec, optimiser, config.train)
+
+
+def largest_changes(before, after):
+    return {
+        head: max(jax.tree.leaves(jax.tree.map(lambda a, b: float(abs(a - b).max()), before[head], after[head])))
+        for head in before
+    }
+
+
+def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, batch):
+    config, _, start, step = trainer
+    state, metrics = step(start(), batch)
+    # Adam's first step moves a parameter by its learning rate.
+    changes = largest_changes(start().variables["params"], state.variables["params"])
+    assert changes == pytest.approx(config.train.learning_rate.to_dict(), rel=0.01)
+    sequence = metrics["sequence"] + 0.01 * metrics["attention"]
+    assert metrics["total"] == pytest.approx(0.7 * sequence + 0.3 * metrics["julia"] + 0.1 * metrics["reconstruction"])
+
+
+def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
+    _, spec, start, step = trainer
+    state, first = step(start(), batch)
+    for _ in range(400):
+        state, last = step(state, batch)
+    assert all(last[name] < 0.1 * first[name] for name in ("sequence", "julia", "reconstruction", "family"))
+    decoded = Network(spec, state.variables).lsystems(batch.lsystem_pictures, 2)
+    assert [beam[0].rules for beam in decoded] == [system.rules for system in LSYSTEMS]
+
+
+def test_the_second_phase_changes_g2_alone(trainer, batch):
+    _, _, start, step = trainer
+    state, _ = step(start(), batch)
+    before = jax.tree.map(np.array, state.variables)
+    state, _ = step(state, batch, g2_alone=True)
+    changes = largest_changes(before["params"], state.variables["params"])
+    assert [head for head, change in changes.items() if change] == ["g2"]
+    assert not any(largest_changes(before["batch_stats"], state.variables["batch_stats"]).values())
+
+
+def test_gradients_are_clipped_element_wise(trainer):
+    optimiser = make_optimiser(trainer[0].train, 0)
+
+    def second_update(first_gradient):
+        params = {head: np.zeros(2, np.float32) for head in trainer[0].train.learning_rate}
+        state = optimiser.init(params)
+        for gradient in (first_gradient, [1, 1]):
+            updates, state = optimiser.update({head: np.float32(gradient) for head in params}, state)
+        return updates["f"].tolist()
+
+    assert second_update([500, 2]) == second_update([5, 2]) != second_update([4, 2])
+
+
+def test_losses_ignore_padding_and_standardise_julia_labels():
+    assert losses.sequence_loss(np.zeros((1, 3, 8)).astype("f4"), np.array([[5, 2, 0]])) == pytest.approx(np.log(8))
+    rng = np.random.default_rng(0)
+    labels = np.float32([[s.c.real, s.c.imag, s.iterations, s.zoom] for s in (sample_julia(rng) for _ in range(4000))])
+    assert losses.julia_loss(np.tile(labels.mean(0), (4000, 1)), labels) == pytest.approx(1, abs=0.03)
+
+
+def test_the_step_and_inference_do_without_tensorflow():
+    code = "import sys, ifs_jax.training.step, ifs_jax.inference.solver; sys.exit('tensorflow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
