@@ -1,7 +1,7 @@
 """Which token may come next, so that every finished caption is a grammar that puts ink on the page.
 
 Rules start with S; a later rule is for a letter that has been used and has no rule yet; `]` needs an open `[` in its
-rule; some rule holds an F, and so does a rule for F; and the caption ends before its tokens run out.
+rule; one of the first rules holds an F, and so does a rule for F; and the caption ends before its tokens run out.
 """
 
 from typing import NamedTuple
@@ -26,6 +26,8 @@ _OPENING = np.array(
 )
 _LETTERS, _SYMBOLS = _mask(*LETTERS), _mask(*LETTERS, *COMMANDS)
 _F, _NEXT, _COLON, _CLOSE = TOKEN["F"], TOKEN["next"], TOKEN[":"], TOKEN["]"]
+# Ink any deeper could first appear in a word too long to draw.
+_RULES_BEFORE_INK = 4
 SHORTEST_CAPTION = len(_OPENING) + 3
 
 
@@ -50,7 +52,7 @@ def allowed_tokens(prefix: Prefix, position: Int[Array, ""], max_tokens: int) ->
     token, left = jnp.arange(len(VOCABULARY)), max_tokens - position
     undefined = prefix.used & ~prefix.defined
     # After this rule there must be room for `next X : F next <end>`.
-    ink_can_wait = undefined.any() & (prefix.rule != _F) & (left >= 6)
+    ink_can_wait = undefined.any() & (prefix.rule != _F) & (left >= 6) & (prefix.defined.sum() < _RULES_BEFORE_INK)
     symbols = _SYMBOLS & ((token != _CLOSE) | (prefix.open_brackets > 0)) & (left > 2)
     symbols &= (token == _F) | ~prefix.needs_ink | (left > 3)
     in_rule = symbols | ((token == _NEXT) & (~prefix.needs_ink | ink_can_wait))

@@ -68,7 +68,7 @@ class Fitter:
     def finding(self, fits: Sequence[Fit]) -> Finding:
         best, ink = fits[0], self.ink
         comparison = verdict.compare(ink, best)
-        matches = comparison.passes and verdict.shows_strokes(ink, best, 2 * self.signature.radius)
+        matches = comparison.passes and verdict.shows_strokes(best, 2 * self.signature.radius)
         matches = matches and not verdict.is_ambiguous(ink, best, fits[1:])
         # Thin lines never reach their full colour, which follows from how much ink there is.
         strength = ink.amounts.sum() / max(verdict.redraw(ink, best).sum(), 1e-6)

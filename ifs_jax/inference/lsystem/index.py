@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from ifs_jax.backend import cache_folder
+from ifs_jax.errors import InputError
 from ifs_jax.inference.lsystem import signature
 from ifs_jax.inference.lsystem.signature import Signature
 from ifs_jax.inference.lsystem.variants import variants
@@ -63,9 +64,11 @@ class Index:
 
         def fill(rows: np.ndarray) -> None:
             for row in rows:
-                if len(strokes := self.system(row).screen_strokes()):
-                    spectrum, centre, radius = signature.of_strokes(strokes)
-                    spectra[:, row], circles[row] = spectrum.T, (centre.real, centre.imag, radius)
+                # An entry may be past the limits, or draw nothing, at counts other than its own.
+                with contextlib.suppress(InputError):
+                    if len(strokes := self.system(row).screen_strokes()):
+                        spectrum, centre, radius = signature.of_strokes(strokes)
+                        spectra[:, row], circles[row] = spectrum.T, (centre.real, centre.imag, radius)
 
         list(thread_map(fill, np.array_split(np.arange(len(self._rows)), 128)))
         return {"spectra": spectra.view(np.float32).astype(np.float16), "circles": circles}

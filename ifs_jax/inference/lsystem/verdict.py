@@ -15,7 +15,6 @@ from ifs_jax.systems import raster
 LEAST_DETAIL = 0.9
 MOST_STRAY = 0.01
 _SMALLEST_DIAMETER = 96
-_MOST_MERGED = 0.05
 # Two drawings are one figure when 98% of each lies within this share of its diameter from the other.
 _SAME_FIGURE_DISTANCE, _SAME_FIGURE_SHARE = 0.0035, 0.98
 # A rival is ruled out once it leaves this many times as much unexplained.
@@ -50,15 +49,10 @@ def _stray(first: Plane, second: Plane, marks: Bool[np.ndarray, "height width"])
     return float((blur(first, 0.6) > 2 * nearby)[marks].mean()) if marks.any() else 1.0
 
 
-def shows_strokes(ink: Ink, fit: Fit, diameter: float) -> bool:
-    """False for a figure too small to judge, or one whose thick lines run together: many grammars would draw it."""
-    if diameter < _SMALLEST_DIAMETER:
-        return False
-    if fit.line_width / 2 < _SAME_FIGURE_DISTANCE * diameter:
-        return True
-    solid = ink.amounts > 0.7
-    depth = cv2.distanceTransform(solid.astype(np.uint8), cv2.DIST_L2, 5)
-    return bool((depth > fit.line_width + 1).sum() <= _MOST_MERGED * solid.sum())
+def shows_strokes(fit: Fit, diameter: float) -> bool:
+    """False for a figure too small to judge, or whose thick lines hide its steps: many grammars would draw it."""
+    is_thin = fit.line_width / 2 < _SAME_FIGURE_DISTANCE * diameter
+    return diameter >= _SMALLEST_DIAMETER and (is_thin or abs(fit.pose.scale) > 2 * fit.line_width)
 
 
 def is_ambiguous(ink: Ink, best: Fit, others: Iterable[Fit]) -> bool:
