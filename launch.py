@@ -4,6 +4,7 @@ python launch.py --config=configs/semi.py [--workdir=DIR] [--mode=train|data|eva
 """
 
 import logging
+import os
 import sys
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def parse_flags(argv: list[str]) -> list[str]:
 def main(argv: list[str]) -> None:
     if len(argv) > 1:
         raise app.UsageError(f"unexpected argument {argv[1]!r}")
+    # Hides TensorFlow's warnings that batches wait for slow steps. JAX would set its own level if it came first.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     # Imported late, so that --help and mistakes in flags answer at once.
     from ifs_jax.backend import keep_compilations
     from ifs_jax.training.run import run

@@ -45,7 +45,9 @@ def evaluate_lsystem(network: Network, batches: Examples, beam_width: int) -> Ev
         true += [caption.decode() for caption in batch["caption"]]
         recognised.append(network.read(batch["image"])[1].argmax(1) == 1)
         redrawings.add(batch["image"], systems)
+    rules = [[caption.partition("grammar")[2] for caption in captions] for captions in (predicted, true)]
     shares = {
+        "exact_rules": float(np.mean(np.array(rules[0]) == np.array(rules[1]))),
         "exact_caption": float(np.mean(np.array(predicted) == np.array(true))),
         "family_accuracy": float(np.concatenate(recognised).mean()),
     }

@@ -10,7 +10,7 @@ import orbax.checkpoint as ocp
 from ifs_jax.errors import InputError
 
 VERSION = 1
-_METRIC = "validation_loss"
+_METRIC = "validation_error"
 
 
 class Checkpoints:
@@ -21,10 +21,10 @@ class Checkpoints:
         if read_only and not folder.is_dir():
             raise InputError(f"{workdir}: holds no checkpoint")
         policies = ocp.checkpoint_managers
-        best = policies.BestN(get_metric_fn=_loss, reverse=True, n=1, keep_checkpoints_without_metrics=False)
+        best = policies.BestN(get_metric_fn=_error, reverse=True, n=1, keep_checkpoints_without_metrics=False)
         options = ocp.CheckpointManagerOptions(
             preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(1), best]),
-            best_fn=_loss,
+            best_fn=_error,
             best_mode="min",
             create=not read_only,
             cleanup_tmp_directories=not read_only,
@@ -47,13 +47,13 @@ class Checkpoints:
             raise InputError(f"{self._workdir}: holds no checkpoint")
         return step
 
-    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, validation_loss: float) -> None:
+    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, validation_error: float) -> None:
         items = ocp.args.Composite(
             about=ocp.args.JsonSave({"version": VERSION, "model": spec}),
             variables=ocp.args.StandardSave(variables),
             optimiser=ocp.args.StandardSave(optimiser),
         )
-        self._manager.save(step, args=items, metrics={_METRIC: validation_loss})
+        self._manager.save(step, args=items, metrics={_METRIC: validation_error})
 
     def spec(self, step: int) -> dict[str, Any]:
         about = self._manager.restore(step, args=ocp.args.Composite(about=ocp.args.JsonRestore()))["about"]
@@ -68,5 +68,5 @@ class Checkpoints:
         return self._manager.restore(step, args=ocp.args.Composite(**{item: ocp.args.StandardRestore(target)}))[item]
 
 
-def _loss(metrics: dict[str, float]) -> float:
+def _error(metrics: dict[str, float]) -> float:
     return metrics[_METRIC]

@@ -57,8 +57,8 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path) 
                     _warn_if_days((time.monotonic() - started) * (joint_steps - step))
                 progress.update()
                 if epoch_ends:
-                    loss = _validate(Network(spec, state.variables), dataset, config, board, step)
-                    checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, loss)
+                    error = _validate(Network(spec, state.variables), dataset, config, board, step)
+                    checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, error)
 
 
 def _resume_or_start(
@@ -82,11 +82,18 @@ def _warn_if_days(seconds: float) -> None:
 
 
 def _validate(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
-    losses = validation_losses(network, dataset, config)
-    board.scalars("validation", losses, step)
-    for family, evaluation in evaluate_split(network, dataset, "validation", config).items():
+    """Logs the validation results, and returns the error by which the best checkpoint is picked."""
+    losses, evaluations = (
+        validation_losses(network, dataset, config),
+        evaluate_split(network, dataset, "validation", config),
+    )
+    # L1 rises with overconfidence while decoding still improves, so free decoding stands in for it.
+    caption_error = 1 - evaluations["lsystem"].metrics["rougeL"] / 100
+    error = config.train.alpha * caption_error + (1 - config.train.alpha) * losses["julia"]
+    board.scalars("validation", losses | {"error": error}, step)
+    for family, evaluation in evaluations.items():
         board.scalars(f"validation_{family}", evaluation.metrics, step)
         board.picture(f"input_and_redrawing/{family}", evaluation.pairs, step)
     board.picture("reconstructions", reconstruction_sheet(network, dataset), step)
     board.flush()
-    return losses["total"]
+    return error

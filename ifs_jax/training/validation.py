@@ -27,7 +27,7 @@ def evaluate_split(network: Network, dataset: Dataset, split: str, config: Confi
 
 
 def validation_losses(network: Network, dataset: Dataset, config: ConfigDict) -> dict[str, float]:
-    """L1, L2 and their weighted sum, which picks the best checkpoint."""
+    """L1 and L2."""
     batches = functools.partial(
         dataset.examples, split="validation", batch_size=config.train.batch_size, limit=config.eval.validation_pictures
     )
@@ -40,8 +40,7 @@ def validation_losses(network: Network, dataset: Dataset, config: ConfigDict) ->
         for batch in batches("julia")
     ]
     sequence, julia = (float(np.average(rows[:, 0], weights=rows[:, 1])) for rows in map(np.array, (sequences, julias)))
-    total = config.train.alpha * sequence + (1 - config.train.alpha) * julia
-    return {"sequence": sequence, "julia": julia, "total": total}
+    return {"sequence": sequence, "julia": julia}
 
 
 def reconstruction_sheet(network: Network, dataset: Dataset) -> UInt8[np.ndarray, "height width 3"]:
