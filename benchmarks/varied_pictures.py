@@ -42,12 +42,12 @@ def escape_picture(rng: np.random.Generator, c: complex | None, power: int = 2) 
     width = round(height * rng.choice([1, 1, 4 / 3, 1.5]))
     half = rng.uniform(1.1, 2) if rng.random() < 0.8 else rng.uniform(0.4, 1.1)
     stretch = width / height if rng.random() < 0.8 else 1
-    plane = half * (stretch * np.linspace(-1, 1, width) + 1j * np.linspace(1, -1, height)[:, None])
+    plane: np.ndarray = half * (stretch * np.linspace(-1, 1, width) + 1j * np.linspace(1, -1, height)[:, None])
     if rng.random() < 0.15:
         plane *= np.exp(2j * np.pi * rng.random())
     if rng.random() < 0.25:
-        plane += half * complex(*rng.uniform(-0.3, 0.3, 2))
-    depth, radius = int(rng.choice([30, 50, 100, 256, 500])), rng.choice([2, 2, 2, 4, 10, 100])
+        plane = plane + half * complex(*rng.uniform(-0.3, 0.3, 2))
+    depth, radius = int(rng.choice([30, 50, 100, 256, 500])), float(rng.choice([2, 2, 2, 4, 10, 100]))
     counts, modulus = reference.escape(plane, plane - 0.5 if c is None else c, depth, radius, power)
     values = counts.astype(float)
     if rng.random() < 0.3:

@@ -37,14 +37,14 @@ def infer(options: Namespace) -> int:
             answer = solver.solve(picture)
         except InputError as error:
             status = 1
-            print(f"error: {error}", file=sys.stderr)
+            print(f"error: {report.printable(str(error))}", file=sys.stderr)
             if options.json:
                 print(json.dumps({"picture": str(path), "error": str(error)}), flush=True)
             continue
         text = (
             json.dumps({"picture": str(path)} | answer.to_dict())
             if options.json
-            else f"{path}: {report.describe(answer)}"
+            else f"{report.printable(str(path))}: {report.describe(answer)}"
         )
         print(text, flush=True)
         if options.out:

@@ -13,7 +13,12 @@ def describe(answer: Answer) -> str:
     if answer.system is None:
         return "none (nothing to fit)"
     lines = _julia_lines(answer.system) if isinstance(answer.system, Julia) else _lsystem_lines(answer.system)
-    return "\n  ".join([f"{answer.verdict} (score {answer.score:.3f}, {answer.seconds:.1f} s)", *lines])
+    return "\n  ".join([f"{answer.verdict} (score {answer.score:.3f}, {answer.seconds:.1f} s)", *map(printable, lines)])
+
+
+def printable(text: str) -> str:
+    """Control characters and undecodable bytes in names are shown as escapes, not sent to the terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def _julia_lines(system: Julia) -> list[str]:

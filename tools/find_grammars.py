@@ -54,14 +54,15 @@ def first_iteration(rules: dict[str, str]) -> int | None:
 def is_good(ink: Float[np.ndarray, "256 256"]) -> bool:
     """Spread over the frame, with a box-counting dimension between a curve's and a solid's."""
     inked = ink > 0.04
-    boxes = [inked.reshape(256 // side, side, -1, side).any((1, 3)).sum() for side in (4, 16)]
+    boxes = [int(inked.reshape(256 // side, side, -1, side).any((1, 3)).sum()) for side in (4, 16)]
     dimension = np.log(boxes[0] / max(boxes[1], 1) + 1e-9) / np.log(4)
-    return min(inked.any(0).sum(), inked.any(1).sum()) > 90 and 1.25 < dimension < 1.75 and (ink > 0.9).mean() < 0.01
+    is_spread = min(inked.any(0).sum(), inked.any(1).sum()) > 90
+    return bool(is_spread and 1.25 < dimension < 1.75 and (ink > 0.9).mean() < 0.01)
 
 
 def thumbnail(ink: Float[np.ndarray, "256 256"]) -> Float[np.ndarray, " cell"]:
     small = cv2.resize(ink, (32, 32), interpolation=cv2.INTER_AREA).ravel()
-    small -= small.mean()
+    small = small - float(small.mean())
     return small / (np.linalg.norm(small) + 1e-9)
 
 

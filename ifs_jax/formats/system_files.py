@@ -25,7 +25,7 @@ def system_from_dict(fields: Any) -> System:
     if not isinstance(fields, dict):
         raise InputError("holds no system")
     fields = dict(fields)
-    if (version := fields.pop("version", VERSION)) != VERSION:
+    if (version := fields.pop("version", VERSION)) not in (VERSION, str(VERSION)):
         raise InputError(f"has format version {version!r}, and this release reads version {VERSION}")
     family = fields.get("family")
     if not isinstance(family, str) or family not in _ADAPTERS:

@@ -14,7 +14,7 @@ from ifs_jax.training.losses import Scalar, all_losses, julia_loss
 
 Metrics = dict[str, Scalar]
 
-# By default XLA's CPU compiler undoes rematerialisation, and the paper's step then needs 26 GB.
+# In JAX 0.10, XLA's CPU compiler undoes rematerialisation, and the paper's step then needs 26 GB.
 _CPU_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
 
 

@@ -1,5 +1,6 @@
 """Fits systems to one picture's ink, from a first pose to a finished finding."""
 
+import cmath
 import dataclasses
 from collections.abc import Callable, Sequence
 
@@ -12,9 +13,11 @@ from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.lsystem.shortlist import best_poses
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.fields import hex_colour
+from ifs_jax.systems.raster import Pose
 
 # A free angle can mimic blur, so it replaces a plainer one only if it leaves less than this share of the misfit.
 _WORTHWHILE = 0.65
+_PLAIN_TURN = cmath.pi / 12
 
 
 class Fitter:
@@ -65,11 +68,25 @@ class Fitter:
                     return rounded
         return fit
 
+    def _squared_up(self, fit: Fit) -> Fit:
+        """Without a stretch or a tilt that is only noise, and would show at print size."""
+        scale, origin, stretch = fit.pose
+        pivot = self.signature.centre - origin
+        pivot = complex(pivot.real / stretch, pivot.imag) / scale
+        plain = cmath.rect(abs(scale) * stretch**0.5, round(cmath.phase(scale) / _PLAIN_TURN) * _PLAIN_TURN)
+        for choice in (plain, scale * stretch**0.5):
+            squared = self.fine.refine(
+                dataclasses.replace(fit, pose=Pose(choice, self.signature.centre - choice * pivot)), 0
+            )
+            if squared.score > fit.score - 1e-3:
+                return squared
+        return fit
+
     def finding(self, fits: Sequence[Fit]) -> Finding:
-        best, ink = fits[0], self.ink
+        best, ink = self._squared_up(fits[0]), self.ink
         comparison = verdict.compare(ink, best)
         matches = comparison.passes and verdict.shows_strokes(best, 2 * self.signature.radius)
-        matches = matches and not verdict.is_ambiguous(ink, best, fits[1:])
+        matches = matches and not verdict.is_ambiguous(ink, fits[0], fits[1:])
         # Thin lines never reach their full colour, which follows from how much ink there is.
         strength = ink.amounts.sum() / max(verdict.redraw(ink, best).sum(), 1e-6)
         colour = ink.background + (ink.colour - ink.background) * strength

@@ -2,7 +2,12 @@
 
 import dataclasses
 
+import numpy as np
+
+from ifs_jax.errors import InputError
 from ifs_jax.formats.library import likely_iteration_counts
+from ifs_jax.inference.lsystem import signature
+from ifs_jax.systems import LSystem
 from ifs_jax.systems.grammar import Grammar
 
 # Close enough that refinement reaches any angle in between.
@@ -18,7 +23,8 @@ def variants(grammar: Grammar) -> list[Grammar]:
         angles = tuple(dict.fromkeys((system.angle, *_PLANT_ANGLES)))
         forms = [system]
         if buds := "".join(letter for letter in system.rules if letter not in system.draw + system.move):
-            forms.append(dataclasses.replace(system, draw=system.draw + buds))
+            budding = dataclasses.replace(system, draw=system.draw + buds)
+            forms += [] if _is_one_iteration_ahead(budding, system) else [budding]
         return [Grammar(form, angles, grammar.iteration_counts) for form in forms]
     if set(system.rules) != {"F"} or system.angle == 0:
         return [grammar]
@@ -30,3 +36,14 @@ def variants(grammar: Grammar) -> list[Grammar]:
     axioms.pop(system.axiom, None)
     forms = [dataclasses.replace(system, axiom=axiom, name=f"{system.name}, {on}") for axiom, on in axioms.items()]
     return [grammar, *(Grammar(form, grammar.angles, likely_iteration_counts(form)) for form in forms)]
+
+
+def _is_one_iteration_ahead(budding: LSystem, plain: LSystem) -> bool:
+    """Drawing the buds often just gives the figure that the plain plant draws an iteration later."""
+    try:
+        first, second = (dataclasses.replace(form, iterations=n).strokes() for form, n in ((budding, 1), (plain, 2)))
+    except InputError:
+        return False
+    if not (len(first) and len(second)):
+        return False
+    return bool(np.vdot(signature.of_strokes(first).spectrum, signature.of_strokes(second).spectrum).real > 0.999)
