@@ -106,6 +106,7 @@ LOOK_ALIKES = {
     "Mandelbrot set": lambda: coloured(reference.escape(PLANE, PLANE, 40)[0], "magma"),
     "noise": lambda: np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8),
     "ellipse": lambda: abs(PLANE.real + 1.5j * PLANE.imag) < 1,
+    "filled square": lambda: np.pad(np.ones((200, 200)), 20),
     "dragon with thorns": lambda: pen_drawing(dataclasses.replace(DRAGON, rules={"X": "X+YF+", "Y": "-F[F]X-Y"})),
     "lines too thick to show the strokes": lambda: pen_drawing(dataclasses.replace(DRAGON, iterations=12), 0, 90, 4),
 }

@@ -73,7 +73,11 @@ class Solver:
         for family in families if self._effort else families[:1]:
             for region, (proposal, _) in zip(regions, readings, strict=True):
                 part = picture.crop(region)
-                yield self._julia(part, proposal) if family == "julia" else self._lsystem(part), region
+                finding = self._julia(part, proposal) if family == "julia" else self._lsystem(part)
+                # The Julia set of c = 0 is a circle, but a circle that looks like a line drawing has other makers.
+                if family != families[0] and isinstance(finding.system, Julia) and abs(finding.system.c) < 0.01:
+                    finding = finding._replace(matches=False)
+                yield finding, region
 
     def _read(self, picture: Image.Image) -> tuple[Julia, list[str]]:
         """The network's Julia set for the picture's middle square, and the families from the likeliest down."""

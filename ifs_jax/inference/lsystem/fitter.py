@@ -86,7 +86,7 @@ class Fitter:
         best, ink = self._squared_up(fits[0]), self.ink
         comparison = verdict.compare(ink, best)
         matches = comparison.passes and verdict.shows_strokes(best, 2 * self.signature.radius)
-        matches = matches and not verdict.is_ambiguous(ink, fits[0], fits[1:])
+        matches = matches and not ink.is_solid_shape and not verdict.is_ambiguous(ink, fits[0], fits[1:])
         # Thin lines never reach their full colour, which follows from how much ink there is.
         strength = ink.amounts.sum() / max(verdict.redraw(ink, best).sum(), 1e-6)
         colour = ink.background + (ink.colour - ink.background) * strength

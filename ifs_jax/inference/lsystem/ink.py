@@ -40,6 +40,13 @@ class Ink:
     def inked(self) -> Bool[np.ndarray, "height width"]:
         return self.marks(self.amounts)
 
+    @functools.cached_property
+    def is_solid_shape(self) -> bool:
+        """A filled convex shape, which any dense enough grammar of that outline draws."""
+        solid = self.amounts > 0.7
+        hull = cv2.contourArea(cv2.convexHull(np.argwhere(self.inked).astype(np.int32))) if solid.any() else 0
+        return bool(hull > 0.05 * max(solid.shape) ** 2 and solid.sum() > 0.96 * hull)
+
     def marks(self, amounts: Plane) -> Bool[np.ndarray, "height width"]:
         """Where there is ink, leaving out the halo that resizing and JPEG put around strong lines."""
         return amounts > np.maximum(0.2 * cv2.dilate(amounts, np.ones((7, 7))), self._faintest)

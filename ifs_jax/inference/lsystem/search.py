@@ -40,7 +40,7 @@ def search(ink: Ink, proposals: Sequence[LSystem], indexes: Sequence[Index], cou
     starts += [fit for system in proposals for fit in best_poses(system, fitter.signature, 1)]
     fits = _best(thread_map(fitter.roughly, starts), count // 4)
     fits = _best(thread_map(fitter.closely, fits), count // 16)
-    if fits[0].score < _HOPELESS:
+    if fits[0].score < _HOPELESS or ink.is_solid_shape:
         return fitter.finding([fitter.exactly(fits[0])])
     fits = _best(thread_map(fitter.exactly, [fit for fit in fits if _within_reach(fit, fits[0])]))
     return fitter.finding(_climb_iterations(fitter, fits))
