@@ -79,6 +79,14 @@ def test_a_paper_lsystem_is_found_in_a_library_and_not_claimed_without(tmp_path)
     assert ifs_jax.infer(picture).verdict == "approximate"
 
 
+def test_heavy_retraced_lines_do_not_bend_the_angle(tmp_path):
+    rules = {"S": "AAFS", "A": "F[+FFF-B[A]]", "B": "[|F-F+B]"}
+    (tmp_path / "mine.json").write_text(json.dumps([rules | {"iteration": 12}]))
+    picture = reference.paper_lsystem_picture(LSystem("AAFS", rules, 90, 16))
+    answer = ifs_jax.infer(ImageOps.expand(picture, (9, 0, 30, 0)), library=tmp_path)
+    assert (answer.verdict, answer.system.angle, answer.system.iterations) == ("match", 90, 16)
+
+
 def test_a_turned_and_mirrored_plant_at_an_odd_angle():
     picture = pen_drawing(LSystem("X", {"X": "F[+X]F[-X]+X", "F": "FF"}, 23.7, 6), heading=-70)
     answer = ifs_jax.infer(picture)

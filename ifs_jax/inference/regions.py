@@ -43,6 +43,11 @@ def _inside_rules(marked_share: np.ndarray) -> tuple[int, int] | None:
     if length < 4 * _SMALLEST_SIDE or not (unbroken[:reach].any() and unbroken[-reach:].any()):
         return None
 
+    # A frame starts abruptly, unlike a band of colour that happens to run nearly straight.
+    first, last = np.flatnonzero(unbroken)[[0, -1]]
+    if np.pad(marked_share, 3)[[first, last + 6]].max() > 0.5:
+        return None
+
     def inset(lines: np.ndarray) -> int:
         first = int(lines.argmax())
         thickness = int(lines[first:].argmin())

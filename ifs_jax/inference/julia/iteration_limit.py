@@ -54,8 +54,8 @@ def _merging_point(counts: Counts, colours: Colours) -> tuple[int, bool]:
     cost = _from_here_on((sums * means).sum(1)) - np.square(_from_here_on(sums)).sum(1) / _from_here_on(members)
     by_chance = 3 * errors.mean() * _from_here_on(members > 0)
     point = int(np.argmax(cost <= 0.01 * errors.sum() + by_chance + 0.1))
-    near_the_end = (counts >= point - 2) & (counts <= point + 2)
-    return max(point, 1), bool(min(np.mean(errors < 3), np.mean(errors[near_the_end] < 3)) > 0.9)
+    astray, near_the_end = errors > 3, abs(counts - point) <= 2
+    return max(point, 1), bool(astray.mean() < 0.1 and astray[near_the_end].sum() <= 0.1 * near_the_end.sum())
 
 
 def _crisp_limit(counts: Counts, colours: Colours, floor: int) -> Limit:

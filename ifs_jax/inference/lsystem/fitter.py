@@ -17,6 +17,8 @@ from ifs_jax.systems.raster import Pose
 
 # A free angle can mimic blur, so it replaces a plainer one only if it leaves less than this share of the misfit.
 _WORTHWHILE = 0.65
+# As a share of the figure's radius.
+_HAIR = 0.004
 _PLAIN_TURN = cmath.pi / 12
 
 
@@ -62,9 +64,11 @@ class Fitter:
             angle = round(round(fit.system.angle / unit) * unit, 3)
             if angle == fit.system.angle:
                 break
-            if displacement(fit, strokes, angle) < 2:
+            if (moved := displacement(fit, strokes, angle)) < 2:
                 rounded = self.fine.refine(with_angle(fit, strokes, angle)[0], 2, weigh=False)
-                if 1 - fit.score > (_WORTHWHILE if unit >= 1 else 0.9) * (1 - rounded.score):
+                # Parting retraced strokes by a hair looks like the heavier line that most programs draw there.
+                slack = 0.015 if unit >= 1 and moved < _HAIR * self.signature.radius else 0
+                if 1 - fit.score + slack > (_WORTHWHILE if unit >= 1 else 0.9) * (1 - rounded.score):
                     return rounded
         return fit
 

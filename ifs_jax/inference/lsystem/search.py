@@ -17,7 +17,7 @@ from ifs_jax.systems.lsystem import MAX_ITERATIONS
 
 _MOST_STROKES = 1_000_000
 # A score this high with nothing adjusted leaves nothing for a wider search to find.
-_EXACT = 0.985
+_EXACT = 0.97
 # Below this score at the middle level, nothing that finer fitting does can make a match.
 _HOPELESS = 0.6
 _CLIMBS = 4
@@ -27,16 +27,15 @@ def search(ink: Ink, proposals: Sequence[LSystem], indexes: Sequence[Index], cou
     """`count` is how many of the indexes' drawings are redrawn."""
     fitter = Fitter(ink)
     shortlist = Shortlist(indexes, fitter.signature)
-    upright = shortlist.upright(count // 2)
     if len(set(ink.picture_shape)) == 1:
-        # Pictures in the paper's framing need no fitting, and are worth a quick try of their own.
-        fits = _best(thread_map(fitter.in_own_framing, [*(fit.system for fit in upright), *proposals]))
-        if fits[0].score > _EXACT:
-            neighbours = map(fitter.in_own_framing, _neighbours(fits[0].system))
-            if (finding := fitter.finding(_best([*fits, *neighbours]))).matches:
+        # Pictures in the paper's framing need no fitting, so many drawings can be tried cheaply. Signatures tell thin
+        # figures apart poorly, which is what the second, longer list is for.
+        for length in (count // 2, 4 * count):
+            systems = [*(fit.system for fit in shortlist.upright(length)), *proposals]
+            if (finding := _in_own_framing(fitter, systems)) and finding.matches:
                 return finding
 
-    starts = shortlist.in_any_pose(count) + upright
+    starts = shortlist.in_any_pose(count) + shortlist.upright(count // 2)
     starts += [fit for system in proposals for fit in best_poses(system, fitter.signature, 1)]
     fits = _best(thread_map(fitter.roughly, starts), count // 4)
     fits = _best(thread_map(fitter.closely, fits), count // 16)
@@ -51,6 +50,13 @@ def as_proposed(ink: Ink, system: LSystem) -> Finding:
     fitter = Fitter(ink)
     fits = [fitter.exactly(fitter.from_scratch(form), free_angle=False) for form in (system, *_neighbours(system))]
     return fitter.finding(fits)
+
+
+def _in_own_framing(fitter: Fitter, systems: Sequence[LSystem]) -> Finding | None:
+    fits = _best(thread_map(fitter.in_own_framing, systems))
+    if fits[0].score < _EXACT:
+        return None
+    return fitter.finding(_best([*fits, *map(fitter.in_own_framing, _neighbours(fits[0].system))]))
 
 
 def _within_reach(fit: Fit, leader: Fit) -> bool:
