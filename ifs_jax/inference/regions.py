@@ -55,3 +55,10 @@ def _inside_rules(marked_share: np.ndarray) -> tuple[int, int] | None:
         return first + thickness + 1 if 0 < thickness < max(length // 80, 4) else first
 
     return inset(unbroken), length - inset(unbroken[::-1])
+
+
+def touches_edge(picture: Image.Image) -> bool:
+    """Whether anything is drawn on the outermost pixels."""
+    pixels = np.asarray(picture)
+    marked = distance_from(background_colour(pixels, 1), pixels) > _VISIBLE
+    return bool(marked[[0, -1]].any() or marked[:, [0, -1]].any())

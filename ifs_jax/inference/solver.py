@@ -18,7 +18,7 @@ from ifs_jax.inference.julia.target import Target
 from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
 from ifs_jax.inference.lsystem.ink import Ink
-from ifs_jax.inference.regions import candidate_regions, is_blank
+from ifs_jax.inference.regions import candidate_regions, is_blank, touches_edge
 from ifs_jax.models.autoencoder import FAMILIES
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import julia_from_parameters
@@ -73,6 +73,9 @@ class Solver:
         for family in families if self._effort else families[:1]:
             for region, (proposal, _) in zip(regions, readings, strict=True):
                 part = picture.crop(region)
+                # Lines that run into a frame show that the frame is part of the drawing.
+                if family == "lsystem" and part.size != picture.size and touches_edge(part):
+                    continue
                 finding = self._julia(part, proposal) if family == "julia" else self._lsystem(part)
                 # The Julia set of c = 0 is a circle, but a circle that looks like a line drawing has other makers.
                 if family != families[0] and isinstance(finding.system, Julia) and abs(finding.system.c) < 0.01:
