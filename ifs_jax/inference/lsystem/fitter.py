@@ -19,6 +19,7 @@ from ifs_jax.systems.raster import Pose
 _WORTHWHILE = 0.65
 # As a share of the figure's radius.
 _HAIR = 0.004
+_HAIR_DEGREES = 0.2
 _PLAIN_TURN = cmath.pi / 12
 
 
@@ -67,7 +68,8 @@ class Fitter:
             if (moved := displacement(fit, strokes, angle)) < 2:
                 rounded = self.fine.refine(with_angle(fit, strokes, angle)[0], 2, weigh=False)
                 # Parting retraced strokes by a hair looks like the heavier line that most programs draw there.
-                slack = 0.015 if unit >= 1 and moved < _HAIR * self.signature.radius else 0
+                is_hair = moved < _HAIR * self.signature.radius and abs(angle - fit.system.angle) < _HAIR_DEGREES
+                slack = 0.015 if unit >= 1 and is_hair else 0
                 if 1 - fit.score + slack > (_WORTHWHILE if unit >= 1 else 0.9) * (1 - rounded.score):
                     return rounded
         return fit
