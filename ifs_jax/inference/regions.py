@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from jaxtyping import Bool
 from PIL import Image
 
 from ifs_jax.inference.answer import Box
@@ -22,8 +23,7 @@ def candidate_regions(picture: Image.Image) -> list[Box]:
     Both are tried, because some fractals are themselves bounded by a rectangle.
     """
     whole = (0, 0, *picture.size)
-    pixels = np.asarray(picture)
-    marked = (distance_from(background_colour(pixels, 1), pixels) > _VISIBLE).astype(np.uint8)
+    marked = _marked(picture).astype(np.uint8)
     outlines, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not outlines:
         return [whole]
@@ -34,6 +34,12 @@ def candidate_regions(picture: Image.Image) -> list[Box]:
         return [whole]
     inner = (left + columns[0], top + rows[0], left + columns[1], top + rows[1])
     return [whole] if inner == whole or is_blank(picture.crop(inner)) else [inner, whole]
+
+
+def _marked(picture: Image.Image) -> Bool[np.ndarray, "height width"]:
+    """Where the picture differs visibly from the colour of its edge."""
+    pixels = np.asarray(picture)
+    return distance_from(background_colour(pixels, 1), pixels) > _VISIBLE
 
 
 def _inside_rules(marked_share: np.ndarray) -> tuple[int, int] | None:
@@ -59,6 +65,5 @@ def _inside_rules(marked_share: np.ndarray) -> tuple[int, int] | None:
 
 def touches_edge(picture: Image.Image) -> bool:
     """Whether anything is drawn on the outermost pixels."""
-    pixels = np.asarray(picture)
-    marked = distance_from(background_colour(pixels, 1), pixels) > _VISIBLE
+    marked = _marked(picture)
     return bool(marked[[0, -1]].any() or marked[:, [0, -1]].any())

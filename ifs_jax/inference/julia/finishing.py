@@ -92,5 +92,5 @@ def conclude(target: Target, misfit: Misfit, best: Candidate) -> Finding:
     if score < verdict.LEAST_DETAIL:
         return Finding(system, score, False)
     # Only an exact fit proves the plain view; otherwise a rival may use any view.
-    rival = verdict.best_rival(misfit, best if best.misfit < EXACT else best._replace(free=view.ANY))
-    return Finding(system, score, verdict.rules_out(best, rival))
+    settled = verdict.settles_c(misfit, best if best.misfit < EXACT else best._replace(free=view.ANY))
+    return Finding(system, score, settled)

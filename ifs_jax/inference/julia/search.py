@@ -71,5 +71,5 @@ def as_proposed(target: Target, system: Julia) -> Finding:
     sharp = target.sample(8192, 0, system.iterations, np.random.default_rng(0))
     score = verdict.detail(target, system, blended=False)
     candidate = refine(sharp, view.from_julia(system), view.PAPER, 1, generations=0)
-    matches = score >= verdict.LEAST_DETAIL and verdict.rules_out(candidate, verdict.best_rival(sharp, candidate))
+    matches = score >= verdict.LEAST_DETAIL and verdict.settles_c(sharp, candidate)
     return Finding(system, score, matches)

@@ -54,7 +54,7 @@ def free_starts(count: int, guess: Vector, target: Target, rng: np.random.Genera
     vectors, freedom = np.zeros((count, 8)), _freedom(count, view.UPRIGHT)
     vectors[:, view.REAL], vectors[:, view.IMAGINARY] = c.real, c.imag
     vectors[:, view.ZOOM] = np.where(some(0.85), rng.normal(-0.3, 0.35, count), rng.uniform(-1.5, 2, count))
-    vectors[some(0.9), view.X : view.Y + 1] = target.centre_of_symmetry()
+    vectors[some(0.9), view.X : view.Y + 1] = target.centre_of_symmetry
     # Programs often map a square of the plane onto an oblong picture, or swap the axes.
     vectors[:, view.STRETCH] = np.select([some(0.15), some(0.15)], [np.log(target.aspect), rng.normal(0, 0.25, count)])
     turned = some(0.2)

@@ -51,6 +51,7 @@ class Target:
         features = (self.texture if texture else self.features).reshape(-1, 4)[chosen]
         return Misfit(np.ascontiguousarray(self.points[:, chosen]), features, self.pixel, depth)
 
+    @functools.cached_property
     def centre_of_symmetry(self) -> tuple[float, float]:
         """The point about which a half turn best preserves the picture, as it does every Julia set about z = 0."""
         height, width = self._edges.shape

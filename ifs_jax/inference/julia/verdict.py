@@ -23,8 +23,8 @@ def detail(target: Target, system: Julia, blended: bool) -> float:
     return detail_correlation(target.colours, redrawing, max(1.0, max(redrawing.shape) / 512))
 
 
-def best_rival(misfit: Misfit, best: Candidate) -> Candidate:
-    """The best fit with c held away from the answer's, and the view free to make up for it."""
+def settles_c(misfit: Misfit, best: Candidate) -> bool:
+    """Whether every fit is clearly worse with c held away from the answer's, and the view free to make up for it."""
 
     def pushed_out(vectors: Vectors) -> Vectors:
         offsets = vectors[:, :2] - best.vector[:2] + 1e-12
@@ -32,8 +32,4 @@ def best_rival(misfit: Misfit, best: Candidate) -> Candidate:
         return np.hstack([best.vector[:2] + offsets * stretch, vectors[:, view.ZOOM :]])
 
     rival = refine(lambda vectors: misfit(pushed_out(vectors)), best.vector, best.free, 0.002, 10 * len(best.free))
-    return rival._replace(vector=pushed_out(rival.vector[None])[0])
-
-
-def rules_out(best: Candidate, rival: Candidate) -> bool:
     return rival.misfit > _CLEAR_LEAD * best.misfit + _NOISE

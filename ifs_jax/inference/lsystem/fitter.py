@@ -94,8 +94,7 @@ class Fitter:
         matches = comparison.passes and verdict.shows_strokes(best, 2 * self.signature.radius)
         matches = matches and not ink.is_solid_shape and not verdict.is_ambiguous(ink, fits[0], fits[1:])
         # Thin lines never reach their full colour, which follows from how much ink there is.
-        strength = ink.amounts.sum() / max(verdict.redraw(ink, best).sum(), 1e-6)
-        colour = ink.background + (ink.colour - ink.background) * strength
+        colour = ink.background + (ink.colour - ink.background) * comparison.strength
         coloured = dataclasses.replace(best.system, ink=hex_colour(colour), background=hex_colour(ink.background))
         placed = coloured.placed(*ink.in_picture(best.pose, best.line_width), *ink.picture_shape)
         return Finding(placed, comparison.detail, matches)

@@ -25,22 +25,21 @@ class Comparison(NamedTuple):
     detail: float
     # The larger of two shares: of the picture's ink that is not redrawn, and of the redrawing where there is no ink.
     stray: float
+    # The picture's total ink over the redrawing's.
+    strength: float
 
     @property
     def passes(self) -> bool:
         return self.detail >= LEAST_DETAIL and self.stray <= MOST_STRAY
 
 
-def redraw(ink: Ink, fit: Fit) -> Plane:
-    return raster.coverage(fit.system.screen_strokes(), fit.pose, fit.line_width, ink.amounts.shape)
-
-
 def compare(ink: Ink, fit: Fit) -> Comparison:
-    drawn = redraw(ink, fit)
-    drawn *= ink.amounts.sum() / max(drawn.sum(), 1e-6)
+    drawn = raster.coverage(fit.system.screen_strokes(), fit.pose, fit.line_width, ink.amounts.shape)
+    strength = ink.amounts.sum() / max(drawn.sum(), 1e-6)
+    drawn *= strength
     sigma = max(0.8, max(drawn.shape) / 500)
     stray = max(_stray(ink.amounts, drawn, ink.inked), _stray(drawn, ink.amounts, ink.marks(drawn)))
-    return Comparison(detail_correlation(ink.amounts, drawn, sigma), stray)
+    return Comparison(detail_correlation(ink.amounts, drawn, sigma), stray, strength)
 
 
 def _stray(first: Plane, second: Plane, marks: Bool[np.ndarray, "height width"]) -> float:
