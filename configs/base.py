@@ -8,6 +8,9 @@ def get_config() -> ConfigDict:
         folder="",  # Where shards are kept; empty means WORKDIR/data.
         seed=0,
         julia_count=10_000,
+        julia_train_count=0,  # Train on so many non-test pictures and validate on new ones; 0 holds out a tenth.
+        lsystem_set="paper",  # "by_grammar" keeps each grammar in one split; "challenging" has random grammars.
+        challenging_count=10_000,
         grammar_count=0,  # Use only the first grammars; 0 means all.
         unlabelled_count=12_000,
         grammar_folder="",  # Grammar files in the authors' format; empty means the project's own 59.
@@ -16,12 +19,16 @@ def get_config() -> ConfigDict:
         restyled_share=0.0,  # Share of labelled training pictures drawn in random colours and line widths.
     )
     model = dict(
-        encoder="densenet161",  # Or "compact".
-        sequence_decoder="lstm",
+        paradigm="semi",  # Or "l1", "l2" or "joint". It decides which heads there are and which sources are read.
+        encoder="densenet161",  # Or "vgg16", "resnet50", "vit" or "compact".
+        sequence_decoder="lstm",  # Or "transformer".
         image_size=256,
+        encoder_width=1.0,  # Share of the published channels in the paper's four encoders.
+        own_contrast=False,  # Normalise each picture by its own mean and contrast. The compact encoder always does.
         compact_width=32,  # Channels in the compact encoder's first layer; its last has eight times as many.
         decoder_width=512,  # g1's embedding, attention and state.
-        attention_grid=14,  # g1 attends over this many places a side.
+        transformer_layers=6,
+        attention_grid=14,  # The LSTM attends over this many places a side.
         max_tokens=64,
         dropout=0.5,
         code_size=100,  # g3's input.
@@ -30,7 +37,9 @@ def get_config() -> ConfigDict:
     )
     train = dict(
         seed=0,
-        batch_size=16,  # Pictures from each of the three sources.
+        pretrained="hub",  # The encoder's first weights: "hub", a safetensors file, or "" for random ones.
+        bfloat16=False,  # Compute in bfloat16, for GPUs. Parameters, g2 and the losses stay in float32.
+        batch_size=16,  # Pictures from each source, over all devices together.
         epochs=120,
         g2_epochs=30,  # The second phase: g2 alone, on a frozen encoder.
         steps_per_epoch=0,  # 0 means one pass over the larger labelled set. Each epoch ends in a checkpoint.
@@ -46,5 +55,10 @@ def get_config() -> ConfigDict:
         beam_width=3,
         validation_pictures=0,  # Of each family; 0 means the whole split.
         test_pictures=0,
+        refined_pictures=500,  # How many of those the search also refines; 0 leaves that out.
+        lpips_size=512,  # 0 leaves LPIPS out.
+        lpips_backbone="hub",  # VGG16's ImageNet weights: "hub" or a safetensors file.
+        lpips_layers="",  # weights/v0.1/vgg.pth of the lpips package; empty means that pip downloads it.
+        photograph_folder="",  # For the photographs experiment; empty means six of scikit-image's.
     )
     return ConfigDict(dict(data=data, model=model, train=train, eval=evaluation)).lock()

@@ -27,16 +27,20 @@ def infer(
     family: str | None = None,
     library: AnyPath | None = None,
     checkpoint: AnyPath | None = None,
+    edges: bool = False,
 ) -> Answer:
     """The system that draws a picture, and whether it really does. The options are those of `ifs-jax infer`."""
     # Rendering alone should not wait for Flax to load.
+    from ifs_jax.inference.edges import edge_picture, family_for_edges
     from ifs_jax.inference.solver import Solver
 
     if isinstance(picture, np.ndarray):
         picture = from_array(picture)
     pixels = to_rgb(picture) if isinstance(picture, Image.Image) else read_picture(Path(picture))
-    solver = Solver(effort, family, [Path(library)] if library else [], Path(checkpoint) if checkpoint else None)
-    return solver.solve(pixels)
+    if edges:
+        pixels, family = edge_picture(pixels), family_for_edges(family)
+    libraries = [Path(library)] if library else []
+    return Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries).solve(pixels)
 
 
 def render(

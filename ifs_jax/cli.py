@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     infer.add_argument(
         "--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more L-systems to try"
     )
+    infer.add_argument("--edges", action="store_true", help="for photographs: fit an L-system to the Laplacian edges")
     infer.add_argument("--checkpoint", type=Path, metavar="WORKDIR", help="use your own trained network")
 
     render = commands.add_parser("render", help="draw a system file")

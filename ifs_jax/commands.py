@@ -21,19 +21,21 @@ _COMPARISON_ENDING = ".comparison.png"
 
 
 def infer(options: Namespace) -> int:
+    from ifs_jax.inference.edges import edge_picture, family_for_edges
     from ifs_jax.inference.solver import Solver
 
     if options.out:
         with blaming(options.out):
             options.out.mkdir(parents=True, exist_ok=True)
-    solver = Solver(options.effort, options.family, options.library, options.checkpoint)
+    family = family_for_edges(options.family) if options.edges else options.family
+    solver = Solver.from_files(options.checkpoint, options.effort, family, options.library)
     log_backend()
     status = 0
     for path in list(_inputs(options.pictures)):
         try:
             if path.is_dir():
                 raise InputError(f"{path} holds no pictures")
-            picture = read_picture(path)
+            picture = edge_picture(read_picture(path)) if options.edges else read_picture(path)
             answer = solver.solve(picture)
         except InputError as error:
             status = 1

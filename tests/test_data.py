@@ -7,15 +7,17 @@ from PIL import Image
 
 pytest.importorskip("tensorflow")
 
-from configs import semi
+from configs import joint, l1, l2, semi
 from ifs_jax.data.drawing import draw_example
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.data.sources import make_sources
+from ifs_jax.data.sources import make_source
+from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
 from ifs_jax.errors import InputError
 from ifs_jax.formats.captions import from_caption
-from ifs_jax.models.spec import ModelSpec
+from ifs_jax.models.spec import PARADIGMS, ModelSpec
 from ifs_jax.systems import Julia
+from ifs_jax.systems.grammar import sample_challenging
 
 
 def build(config, root):
@@ -23,7 +25,7 @@ def build(config, root):
 
 
 def test_the_default_splits_have_the_papers_sizes_and_share_nothing():
-    julia, lsystem, unlabelled = make_sources(semi.get_config().data, 256)
+    julia, lsystem, unlabelled = (make_source(name, semi.get_config().data, 256) for name in PARADIGMS["semi"])
     assert [len(rows) for rows in julia.splits.values()] == [7200, 800, 2000]
     assert [len(rows) for rows in lsystem.splits.values()] == [8260, 1065, 1000]
     assert len(unlabelled.splits["train"]) == 12_000
@@ -59,6 +61,54 @@ def test_a_resumed_stream_continues_the_unbroken_one_and_epochs_differ(smoke_con
     np.testing.assert_equal(list(itertools.islice(dataset.training_batches(8, 0, first_step=13), 5)), unbroken[13:])
     first, second = np.concatenate([batch.julia_parameters[:, 0] for batch in unbroken]).reshape(2, 72).tolist()
     assert first != second and sorted(first) == sorted(second)
+
+
+def test_the_processes_parts_make_up_the_batch(smoke_config, tmp_path):
+    dataset = build(smoke_config, tmp_path)
+    whole, *parts = (
+        [batch.pictures for batch in itertools.islice(dataset.training_batches(8, 0, 7, part), 4)]
+        for part in [(0, 1), (0, 2), (1, 2)]
+    )
+    np.testing.assert_array_equal(whole, np.concatenate(parts, 1))
+
+
+@pytest.mark.parametrize(
+    ("config", "sources"),
+    [(l1, ["lsystem"]), (l2, ["julia"]), (joint, ["julia", "lsystem"])],
+    ids=["l1", "l2", "joint"],
+)
+def test_a_paradigm_builds_and_reads_only_its_sources(smoke_config, tmp_path, config, sources):
+    smoke_config.model.paradigm = config.get_config().model.paradigm
+    batch = next(build(smoke_config, tmp_path).training_batches(8, 0))
+    assert sorted(folder.name for folder in tmp_path.iterdir()) == sources
+    assert batch.pictures.shape[1] == len(sources)
+    assert (batch.julia_parameters is not None, batch.tokens is not None) == ("julia" in sources, "lsystem" in sources)
+
+
+@pytest.mark.parametrize(("name", "total"), [("by_grammar", 10_325), ("challenging", 200)])
+def test_no_grammar_is_in_two_splits(name, total):
+    data = semi.get_config().data
+    data.update(lsystem_set=name, challenging_count=200)
+    splits = lsystem_splits(data).values()
+    grammars = [{system.rules for system in split} for split in splits]
+    assert sum(map(len, splits)) == total
+    assert all(grammars) and sum(map(len, grammars)) == len(set.union(*grammars))
+
+
+def test_challenging_systems_have_four_short_rules_and_draw_something():
+    rng = np.random.default_rng(0)
+    for system in (sample_challenging(rng) for _ in range(100)):
+        assert list(system.rules) == list("SABC") and {len(word) for word in system.rules.values()} <= {3, 4, 5}
+        assert 20 <= len(system.strokes()) <= 3000
+
+
+def test_smaller_julia_training_sets_are_nested_and_keep_the_test_set():
+    data, splits = semi.get_config().data, []
+    for data.julia_train_count in (0, 2000, 8000):
+        splits.append(julia_splits(data))
+    usual, small, large = splits
+    assert large["train"] == usual["train"] + usual["validation"] and small["train"] == large["train"][:2000]
+    assert usual["test"] == small["test"] and not set(large["validation"]) & {*large["train"], *large["test"]}
 
 
 def test_split_lists_and_a_picture_folder_decide_the_data(smoke_config, tmp_path):

@@ -1,14 +1,13 @@
+import csv
 import json
 import logging
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 pytest.importorskip("tensorflow")
 
+from launching import launch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ifs_jax
@@ -18,20 +17,13 @@ from ifs_jax.models.loading import load_network
 from ifs_jax.training import loop
 from ifs_jax.training.run import run
 
-ROOT = Path(__file__).parent.parent
-
-
-def launch(*flags, cwd=ROOT):
-    command = [sys.executable, ROOT / "launch.py", f"--config={ROOT / 'configs/smoke.py'}", *flags]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-
 
 @pytest.fixture(scope="module")
 def workdir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("launch")
-    result = launch("--workdir=run", cwd=folder)
-    assert result.returncode == 0, result.stderr
-    assert "JAX backend" in result.stderr
+    status, log = launch("--workdir=run", cwd=folder)
+    assert status == 0, log
+    assert "JAX backend" in log
     return folder / "run"
 
 
@@ -40,6 +32,16 @@ def test_training_ends_with_every_metric(workdir):
     assert {"mae_c_real", "mae_c_imag", "mae_iterations", "mae_zoom", "ssim"} <= set(metrics["julia"])
     assert {"bleu4", "rouge1", "rougeL", "ssim"} <= set(metrics["lsystem"])
     assert np.isfinite([value for family in metrics.values() for value in family.values()]).all()
+
+
+def test_the_results_table_has_the_baselines_and_the_refinement(workdir):
+    with (workdir / "results.csv").open() as file:
+        rows = {(row["table"], row["row"]): row for row in csv.DictReader(file)}
+    for table in ("Julia sets", "L-systems"):
+        assert float(rows[table, "Black picture"]["redraws"]) == 0
+        assert float(rows[table, "Network with refinement"]["redraws"]) == 1
+        assert all(rows[table, row]["ssim"] for row in ("Mean parameters", "Nearest training picture", "Network alone"))
+    assert "| Nearest training picture" in (workdir / "results.md").read_text()
 
 
 def test_tensorboard_has_losses_metrics_and_pictures(workdir):
@@ -51,7 +53,7 @@ def test_tensorboard_has_losses_metrics_and_pictures(workdir):
 def test_eval_takes_the_model_from_the_run(workdir):
     trained = (workdir / "metrics.json").read_text()
     (workdir / "metrics.json").unlink()
-    assert launch(f"--workdir={workdir}", "--mode=eval", "--config.model.decoder_width=99").returncode == 0
+    assert launch(f"--workdir={workdir}", "--mode=eval", "--config.model.decoder_width=99")[0] == 0
     assert (workdir / "metrics.json").read_text() == trained
 
 
@@ -102,6 +104,24 @@ def test_the_best_and_the_latest_checkpoints_are_kept(tmp_path):
 
 
 def test_a_misspelt_key_is_an_error(tmp_path):
-    result = launch(f"--workdir={tmp_path}", "--config.train.epoks=3")
-    assert result.returncode != 0
-    assert "epoks" in result.stderr and "Traceback" not in result.stderr
+    status, log = launch(f"--workdir={tmp_path}", "--config.train.epoks=3")
+    assert status != 0
+    assert "epoks" in log and "Traceback" not in log
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"model.encoder": "alexnet"}, "resnet50"),
+        ({"model.paradigm": "l3"}, "joint"),
+        ({"model.sequence_decoder": "transformer", "model.decoder_width": 20}, "8 heads"),
+        ({"data.lsystem_set": "hard"}, "challenging"),
+        ({"data.julia_train_count": 81}, "at most the 80"),
+        ({"train.pretrained": "hub"}, "at full width"),
+        ({"eval.lpips_size": 64, "eval.lpips_backbone": "missing.safetensors"}, "lpips_size=0"),
+    ],
+)
+def test_mistakes_in_the_config_are_named(smoke_config, tmp_path, settings, cause):
+    smoke_config.update_from_flattened_dict(settings)
+    with pytest.raises(InputError, match=cause):
+        run(smoke_config, tmp_path)

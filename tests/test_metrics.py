@@ -1,9 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-pytest.importorskip("sacrebleu")
+pytest.importorskip("tensorflow")
 
-from ifs_jax.evaluation.metrics import caption_metrics, ssim
+from ifs_jax.data.pipeline import Dataset
+from ifs_jax.evaluation.baselines import mean_system, nearest_pictures
+from ifs_jax.evaluation.metrics import caption_metrics, redraws, ssim
+from ifs_jax.evaluation.scores import Guesses, drawing, label_scores
+from ifs_jax.evaluation.split import Split
+from ifs_jax.models.spec import ModelSpec
+from ifs_jax.systems import Julia, LSystem
 
 
 def test_turtle_commands_count_as_tokens():
@@ -16,3 +24,28 @@ def test_ssim_tells_a_copy_from_noise():
     first, second = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8)
     assert ssim(first, first) == pytest.approx(1)
     assert abs(ssim(first, second)) < 0.1
+
+
+def test_redrawing_asks_for_the_fine_detail():
+    julia, plant = Julia(-0.8 + 0.156j, 30, 0.7), LSystem("F", {"F": "F[+F]F[-F]F"}, 25, 4)
+    for true, same, near in [
+        (julia, replace(julia, c=julia.c + 1e-5), replace(julia, c=julia.c + 0.02)),
+        (plant, LSystem("F[+F]F[-F]F", plant.rules, 25, 3), replace(plant, angle=30)),
+    ]:
+        assert [redraws(drawing(true), drawing(each)) for each in (same, near, None)] == [True, False, False]
+
+
+def test_exact_shares_and_errors_are_counted_part_by_part():
+    curve = LSystem("F", {"F": "F+F-F"}, 60, 3)
+    guesses = [curve, replace(curve, angle=65), replace(curve, angle=65, axiom="FF"), replace(curve, iterations=4)]
+    scores = label_scores([curve] * 4, Guesses(guesses))
+    assert [scores[f"exact_{part}"] for part in ("rules", "angle", "iterations", "caption")] == [0.75, 0.5, 0.75, 0.25]
+    scores = label_scores([Julia(0.5j, 20, 1)] * 2, Guesses([Julia(0.504j, 20, 1), Julia(0.1 + 0.5j, 23, 1)]))
+    assert [scores[name] for name in ("exact_c", "mae_c_real", "mae_iterations")] == pytest.approx([0.5, 0.05, 1.5])
+
+
+def test_a_training_picture_is_its_own_nearest_and_the_mean_is_the_mean(smoke_config, tmp_path):
+    dataset = Dataset(smoke_config.data, ModelSpec(**smoke_config.model.to_dict()), tmp_path, ["julia"])
+    some = Split(dataset, "julia", "train", 40)
+    assert nearest_pictures(some.training(), (batch["image"] for batch in some.batches())) == some.systems()
+    assert mean_system([Julia(0.5, 10, 0.5), Julia(0.5j, 20, 1.5)]) == Julia(0.25 + 0.25j, 15, 1)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -5,12 +7,13 @@ import pytest
 
 from configs import semi, smoke
 from ifs_jax.formats import captions
-from ifs_jax.models.autoencoder import AutoEncoder, initialise, variable_shapes
+from ifs_jax.models.autoencoder import SEQUENCE_DECODERS, initialise, parameter_count, variable_shapes
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.caption_syntax import SHORTEST_CAPTION
+from ifs_jax.models.encoders import ENCODERS
 from ifs_jax.models.loading import SHIPPED
+from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.network import Network
-from ifs_jax.models.sequence import adaptive_pooling
 from ifs_jax.models.spec import ModelSpec
 
 SPEC = ModelSpec(**smoke.get_config().model.to_dict())
@@ -21,13 +24,39 @@ def variables():
     return jax.jit(initialise, static_argnums=0)(SPEC, jax.random.key(0))
 
 
-def test_the_papers_model_has_the_published_sizes():
-    params = variable_shapes(ModelSpec(**semi.get_config().model.to_dict()))["params"]
-    sizes = {head: sum(leaf.size for leaf in jax.tree.leaves(tree)) for head, tree in params.items()}
-    # DenseNet-161 has 28,681,000 parameters with its 1,000-way classifier.
-    assert sizes["f"] == 28_681_000 - 2209 * 1000
-    assert sizes["g1"] == pytest.approx(11.5e6, rel=0.03)
-    assert sizes["g3"] == pytest.approx(202e6, rel=0.01)
+def paper_parameters(**changes):
+    return variable_shapes(ModelSpec(**semi.get_config().model.to_dict() | changes))["params"]
+
+
+# Torchvision's published totals, less the ImageNet classifiers.
+PUBLISHED = {
+    "vgg16": 138_357_544 - (25_089 * 4096 + 4097 * 4096 + 4097 * 1000),
+    "resnet50": 25_557_032 - 2049 * 1000,
+    "densenet161": 28_681_000 - 2209 * 1000,
+    "vit": 86_567_656 - 769 * 1000,
+}
+
+
+@pytest.mark.parametrize("encoder", sorted(ENCODERS.keys() - {"compact"}))
+def test_each_encoder_has_its_published_size(encoder):
+    assert parameter_count(paper_parameters(encoder=encoder, paradigm="l2")["f"]) == PUBLISHED[encoder]
+
+
+def test_the_heads_have_their_published_sizes():
+    lstm, transformer = paper_parameters(), paper_parameters(sequence_decoder="transformer", paradigm="l1")["g1"]
+    # The authors' 11.5 million include 1,025 for each word of a smaller vocabulary.
+    assert parameter_count(lstm["g1"]) == 11_410_081 + 1025 * len(captions.VOCABULARY)
+    assert parameter_count(lstm["g3"]) == pytest.approx(202e6, rel=0.01)
+    # The base model's six layers, each with two attentions, a feed-forward network and three norms.
+    layers = [parameter_count(tree) for name, tree in transformer.items() if name.startswith("layers")]
+    assert layers == [4_204_032] * 6
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "heads"), [("l1", "f g1"), ("l2", "f g2"), ("joint", "f family g1 g2"), ("semi", "f family g1 g2 g3")]
+)
+def test_a_paradigm_has_only_the_heads_it_trains(paradigm, heads):
+    assert sorted(variable_shapes(dataclasses.replace(SPEC, paradigm=paradigm))["params"]) == heads.split()
 
 
 def test_the_shipped_model_is_small():
@@ -39,11 +68,13 @@ def test_adaptive_pooling_averages_overlapping_windows():
     np.testing.assert_allclose(adaptive_pooling(4, 2), [[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]])
 
 
-def test_decoding_token_by_token_equals_teacher_forcing(variables):
+@pytest.mark.parametrize("name", SEQUENCE_DECODERS)
+def test_decoding_token_by_token_equals_teacher_forcing(name):
     """Which also shows that training never sees a token before predicting it."""
     features, tokens = jax.random.normal(jax.random.key(1), (1, 2, 2, 64)), jnp.array([[3, 6, 90, 4]])
-    forced, _ = AutoEncoder(SPEC).apply(variables, method=lambda model: model.g1(features, tokens, False))
-    decoder = AutoEncoder(SPEC).bind(variables).g1
+    module = SEQUENCE_DECODERS[name](SPEC, 64)
+    (forced, _), variables = module.init_with_output(jax.random.key(0), features, tokens, False)
+    decoder = module.bind(variables)
     memory, carry = decoder.begin(features)
     for position, previous in enumerate([captions.BEGIN, 3, 6, 90]):
         carry, logits = decoder.step(carry, jnp.array([previous]), memory)
@@ -84,5 +115,6 @@ def test_the_beam_finds_a_caption_that_the_decoder_is_sure_of():
 
 def test_an_untrained_network_proposes_only_drawable_systems(variables):
     pictures = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
-    beams = Network(SPEC, variables).lsystems(pictures, 4)
+    network = Network(SPEC, variables)
+    beams = network.lsystems(network.features(pictures), 4)
     assert [[len(system.strokes()) > 0 for system in beam] for beam in beams] == [[True] * 4] * 3

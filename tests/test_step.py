@@ -2,13 +2,16 @@ import subprocess
 import sys
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 from configs import smoke
 from ifs_jax.catalogue import own_grammars
 from ifs_jax.formats import captions
-from ifs_jax.models.autoencoder import Batch
+from ifs_jax.models.autoencoder import AutoEncoder, Batch, variable_shapes
+from ifs_jax.models.encoders import ENCODERS
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems.julia import sample_julia
@@ -26,7 +29,7 @@ def batch():
     pictures = [np.stack([system.picture(64) for system in systems]) for systems in (julias, LSYSTEMS)]
     parameters = np.float32([[s.c.real, s.c.imag, s.iterations, s.zoom] for s in julias])
     padded = np.stack([np.pad(row, (0, 64 - len(row))) for row in tokens])
-    return Batch(pictures[0], parameters, pictures[1], padded, 255 - pictures[0])
+    return Batch(np.stack([*pictures, 255 - pictures[0]], 1), parameters, padded)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +65,8 @@ def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
     for _ in range(400):
         state, last = step(state, batch)
     assert all(last[name] < 0.1 * first[name] for name in ("sequence", "julia", "reconstruction", "family"))
-    decoded = Network(spec, state.variables).lsystems(batch.lsystem_pictures, 2)
+    network = Network(spec, state.variables)
+    decoded = network.lsystems(network.features(batch.pictures[:, 1]), 2)
     assert [beam[0].rules for beam in decoded] == [system.rules for system in LSYSTEMS]
 
 
@@ -74,6 +78,33 @@ def test_the_second_phase_changes_g2_alone(trainer, batch):
     changes = largest_changes(before["params"], state.variables["params"])
     assert [head for head, change in changes.items() if change] == ["g2"]
     assert not any(largest_changes(before["batch_stats"], state.variables["batch_stats"]).values())
+
+
+@pytest.mark.parametrize("decoder", ["lstm", "transformer"])
+def test_bfloat16_follows_float32_and_keeps_the_state_in_float32(batch, decoder):
+    config = smoke.get_config()
+    config.model.update(sequence_decoder=decoder, transformer_layers=1)
+    spec, optimiser = ModelSpec(**config.model.to_dict()), make_optimiser(config.train, 10)
+    start, totals = jax.jit(lambda: initial_state(spec, optimiser, 0)), []
+    for config.train.bfloat16 in (False, True):
+        step = make_train_step(spec, optimiser, config.train)
+        state, metrics = step(start(), batch)
+        totals.append([float(metrics[name]) for name in ("total", "gradient_norm")])
+    assert totals[0] != totals[1] == pytest.approx(totals[0], rel=0.05)
+    assert {str(leaf.dtype) for leaf in jax.tree.leaves(state)} == {"float32", "int32"}
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_with_bfloat16_every_convolution_runs_in_it(encoder):
+    spec = ModelSpec(**smoke.get_config().model.to_dict() | {"encoder": encoder, "paradigm": "l2"})
+    model = AutoEncoder(spec, jnp.bfloat16)
+
+    def encode(variables):
+        halved = variables | {"params": optax.tree.cast(variables["params"], jnp.bfloat16)}
+        return model.apply(halved, np.zeros((2, 64, 64, 3), "u1"), True, method="encode", mutable="batch_stats")
+
+    products = [e for e in jax.make_jaxpr(encode)(variable_shapes(spec)).eqns if "conv_general" in e.primitive.name]
+    assert {str(equation.outvars[0].aval.dtype) for equation in products} == {"bfloat16"}
 
 
 def test_gradients_are_clipped_element_wise(trainer):

@@ -8,12 +8,12 @@ from PIL import Image
 from ifs_jax.systems import Julia, System
 from ifs_jax.systems.fields import hex_colour
 
-_PAPER_SIZE = 256
+PAPER_SIZE = 256
 
 
 def draw_example(system: System, size: int) -> Image.Image:
     """As in the paper, Julia sets are drawn at twice the size and reduced. L-systems are drawn at 256 px or more."""
-    drawn_at = 2 * size if isinstance(system, Julia) else max(size, _PAPER_SIZE)
+    drawn_at = 2 * size if isinstance(system, Julia) else max(size, PAPER_SIZE)
     return to_size(system.picture(drawn_at), size)
 
 

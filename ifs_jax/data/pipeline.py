@@ -1,6 +1,6 @@
 """Streams shards as NumPy batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,33 +8,43 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ifs_jax.data.shards import ensure_shards
-from ifs_jax.data.sources import make_sources
+from ifs_jax.data.sources import make_source
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
 from ifs_jax.errors import InputError
 from ifs_jax.models.autoencoder import Batch
-from ifs_jax.models.spec import ModelSpec
+from ifs_jax.models.spec import FAMILIES, ModelSpec
 
 _SHUFFLE_BUFFER = 4096
 
 
 class Dataset:
-    """The three sources' shards under `root`. Making one builds those that are missing or outdated."""
+    """The shards under `root` of the sources that a model reads. Making one builds those missing or outdated."""
 
-    def __init__(self, data: ConfigDict, spec: ModelSpec, root: Path) -> None:
-        sources = make_sources(data, spec.image_size)
-        if (longest := max(source.longest_caption for source in sources)) > spec.max_tokens:
+    def __init__(self, data: ConfigDict, spec: ModelSpec, root: Path, sources: Sequence[str] = ()) -> None:
+        """`sources` stands in for the paradigm's own."""
+        made = [make_source(name, data, spec.image_size) for name in sources or spec.sources]
+        if (longest := max(source.longest_caption for source in made)) > spec.max_tokens:
             raise InputError(f"the longest caption has {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
-        self._builders = {source.name: tfds.builder_from_directory(ensure_shards(source, root)) for source in sources}
+        self._builders = {source.name: tfds.builder_from_directory(ensure_shards(source, root)) for source in made}
         self._max_tokens = spec.max_tokens
+        self.systems = {source.name: source.splits for source in made if source.name in FAMILIES}
 
     def count(self, source: str, split: str) -> int:
         return self._builders[source].info.splits[split].num_examples
 
-    def training_batches(self, batch_size: int, seed: int, first_step: int = 0) -> Iterator[Batch]:
-        """Endless. The batch at a step depends only on the seed, so a resumed run sees what an unbroken one would."""
-        streams = tuple(self._shuffled(source, batch_size, seed, first_step) for source in self._builders)
-        for julia, lsystem, unlabelled in tf.data.Dataset.zip(streams).prefetch(4).as_numpy_iterator():
-            yield Batch(julia["image"], julia["parameters"], lsystem["image"], lsystem["tokens"], unlabelled["image"])
+    def training_batches(
+        self, batch_size: int, seed: int, first_step: int = 0, part: tuple[int, int] = (0, 1)
+    ) -> Iterator[Batch]:
+        """Endless. A step's batch depends only on the seed, however often the run resumes and on how many processes.
+
+        `part` is which of how many equal, consecutive parts of each batch to decode.
+        """
+        streams = {source: self._shuffled(source, batch_size, seed, first_step, part) for source in self._builders}
+        for examples in tf.data.Dataset.zip(streams).prefetch(4).as_numpy_iterator():
+            pictures: Any = np.stack([examples[source]["image"] for source in self._builders], 1)
+            yield Batch(
+                pictures, examples.get("julia", {}).get("parameters"), examples.get("lsystem", {}).get("tokens")
+            )
 
     def examples(self, source: str, split: str, batch_size: int, limit: int = 0) -> Iterator[dict[str, np.ndarray]]:
         """One pass over a split, or over its first `limit` examples, in a fixed order."""
@@ -49,13 +59,15 @@ class Dataset:
             read_config=tfds.ReadConfig(try_autocache=False, skip_prefetch=True),
         )
 
-    def _shuffled(self, source: str, batch_size: int, seed: int, first_step: int) -> Any:
+    def _shuffled(self, source: str, batch_size: int, seed: int, first_step: int, part: tuple[int, int]) -> Any:
         records = self._records(source, "train")
         first_epoch, consumed = divmod(first_step * batch_size, self.count(source, "train"))
         epochs = tf.data.Dataset.counter(first_epoch).flat_map(
             lambda epoch: records.shuffle(_SHUFFLE_BUFFER, (seed << 20) + epoch + 1, reshuffle_each_iteration=False)
         )
-        return self._decoded(source, epochs.skip(consumed)).batch(batch_size, drop_remainder=True)
+        index, size = part[0], batch_size // part[1]
+        own = epochs.skip(consumed).skip(index * size).window(size, batch_size).flat_map(tf.data.Dataset.zip)
+        return self._decoded(source, own).batch(size, drop_remainder=True)
 
     def _decoded(self, source: str, records: Any) -> Any:
         image = self._builders[source].info.features["image"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from tqdm import tqdm
 
 from ifs_jax.data.sources import Source
@@ -25,9 +26,21 @@ _log = logging.getLogger(__name__)
 
 def ensure_shards(source: Source, root: Path) -> Path:
     """The folder of the source's shards, built first unless those there came from the same rows."""
-    folder, recipe = root / source.name / VERSION, json.dumps({"fingerprint": source.fingerprint()})
-    if (folder / _RECIPE).is_file() and (folder / _RECIPE).read_text() == recipe:
-        return folder
+    folder = root / f"{source.name}_{source.variant}".rstrip("_") / VERSION
+    recipe = json.dumps({"fingerprint": source.fingerprint()})
+
+    def is_current() -> bool:
+        return (folder / _RECIPE).is_file() and (folder / _RECIPE).read_text() == recipe
+
+    if not is_current():
+        # Of several processes, one builds and the others wait.
+        with FileLock(folder.with_name("build.lock")):
+            if not is_current():
+                _build(source, folder, recipe)
+    return folder
+
+
+def _build(source: Source, folder: Path, recipe: str) -> None:
     _log.info("Building %s shards in %s", source.name, folder)
     # Built aside and renamed, so that an interrupted build is never taken for a whole one.
     draft = folder.with_name("incomplete")
@@ -36,7 +49,7 @@ def ensure_shards(source: Source, root: Path) -> Path:
     _write(source, draft)
     (draft / _RECIPE).write_text(recipe)
     shutil.rmtree(folder, ignore_errors=True)
-    return draft.rename(folder)
+    draft.rename(folder)
 
 
 def _features(source: Source) -> Any:

@@ -15,6 +15,7 @@ from ifs_jax.data.drawing import draw_example, in_random_look, to_size
 from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
+from ifs_jax.models.heads import parameters_of
 from ifs_jax.pictures import picture_files, read_picture
 from ifs_jax.systems import Julia, LSystem, System, affine
 
@@ -31,20 +32,23 @@ class Source:
     example: Callable[[Any], Example]
     # The most tokens in any label.
     longest_caption: int = 0
+    # Variants of a source are kept side by side, since experiments go back and forth between them.
+    variant: str = ""
 
     def fingerprint(self) -> str:
         """Rows hold all that decides an example, so this changes exactly when the shards would."""
         return hashlib.sha256(repr((self.size, self.splits)).encode()).hexdigest()
 
 
-def make_sources(data: ConfigDict, size: int) -> list[Source]:
-    julias, lsystems = _restyled(julia_splits(data), data), _restyled(lsystem_splits(data), data)
-    longest = max(len(captions.encode(captions.to_caption(row))) for rows in lsystems.values() for row in rows)
-    return [
-        Source("julia", size, julias, functools.partial(_julia_example, size)),
-        Source("lsystem", size, lsystems, functools.partial(_lsystem_example, size), longest),
-        _folder_source(data, size) if data.unlabelled_folder else _fractaldb_source(data, size),
-    ]
+def make_source(name: str, data: ConfigDict, size: int) -> Source:
+    if name == "julia":
+        julias, variant = _restyled(julia_splits(data), data), str(data.julia_train_count or "")
+        return Source(name, size, julias, functools.partial(_julia_example, size), variant=variant)
+    if name == "lsystem":
+        lsystems, variant = _restyled(lsystem_splits(data), data), data.lsystem_set.removeprefix("paper")
+        longest = max(len(captions.encode(captions.to_caption(row))) for rows in lsystems.values() for row in rows)
+        return Source(name, size, lsystems, functools.partial(_lsystem_example, size), longest, variant)
+    return _folder_source(data, size) if data.unlabelled_folder else _fractaldb_source(data, size)
 
 
 def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:
@@ -54,8 +58,7 @@ def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:
 
 
 def _julia_example(size: int, system: Julia) -> Example:
-    parameters = np.array([system.c.real, system.c.imag, system.iterations, system.zoom], np.float32)
-    return {"image": draw_example(system, size), "parameters": parameters}
+    return {"image": draw_example(system, size), "parameters": parameters_of(system)}
 
 
 def _lsystem_example(size: int, system: LSystem) -> Example:

@@ -1,5 +1,6 @@
 """Which labelled systems go into each split: drawn from a seed, or read from the authors' lists."""
 
+import functools
 import json
 import re
 from pathlib import Path
@@ -14,7 +15,7 @@ from ifs_jax.formats.captions import from_caption
 from ifs_jax.formats.json_files import blaming, read_json
 from ifs_jax.formats.library import read_library
 from ifs_jax.systems import Julia, LSystem
-from ifs_jax.systems.grammar import START
+from ifs_jax.systems.grammar import START, sample_challenging
 from ifs_jax.systems.julia import sample_julia
 
 Item = TypeVar("Item")
@@ -33,10 +34,42 @@ def julia_splits(data: ConfigDict) -> dict[str, list[Julia]]:
         rng = np.random.default_rng([data.seed, 0])
         rest, test = _hold_out([sample_julia(rng) for _ in range(data.julia_count)], _JULIA_TEST_SHARE)
     train, validation = _hold_out(rest, _JULIA_VALIDATION_SHARE)
+    if count := data.julia_train_count:
+        if not 0 < count <= len(rest):
+            raise InputError(f"data.julia_train_count must be at most the {len(rest)} non-test pictures, not {count}")
+        rng = np.random.default_rng([data.seed, 6])
+        train, validation = rest[:count], [sample_julia(rng) for _ in validation]
     return {"train": train, "validation": validation, "test": test}
 
 
 def lsystem_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
+    match data.lsystem_set:
+        case "paper":
+            return _paper_splits(data)
+        case "by_grammar":
+            return _by_grammar([system for split in _paper_splits(data).values() for system in split], data.seed)
+        case "challenging":
+            return _by_grammar(_challenging(data.challenging_count, data.seed), data.seed)
+    raise InputError(f"data.lsystem_set must be paper, by_grammar or challenging, not {data.lsystem_set!r}")
+
+
+@functools.cache
+def _challenging(count: int, seed: int) -> list[LSystem]:
+    rng = np.random.default_rng([seed, 7])
+    return [sample_challenging(rng) for _ in range(count)]
+
+
+def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, list[LSystem]]:
+    """A tenth of the grammars each for testing and validation. Grammars with the same rules count as one."""
+    rng, grammars = np.random.default_rng([seed, 8]), list(dict.fromkeys(system.rules for system in systems))
+    rest, test = _hold_out(_shuffled(grammars, rng), 1 / 10)
+    train, validation = _hold_out(rest, 1 / 9)
+    splits = {"train": set(train), "validation": set(validation), "test": set(test)}
+    systems = _shuffled(systems, rng)
+    return {name: [system for system in systems if system.rules in rules] for name, rules in splits.items()}
+
+
+def _paper_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
     grammars = read_library(Path(data.grammar_folder)) if data.grammar_folder else own_grammars()
     if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
         raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
@@ -48,16 +81,19 @@ def lsystem_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
             raise InputError(f"{data.split_folder} lists grammars that are not in {data.grammar_folder}")
         return splits
     systems = [system for grammar in grammars[: data.grammar_count or None] for system in grammar.systems()]
-    shuffled = [systems[index] for index in np.random.default_rng([data.seed, 1]).permutation(len(systems))]
-    rest, test = _hold_out(shuffled, _LSYSTEM_TEST_SHARE)
+    rest, test = _hold_out(_shuffled(systems, np.random.default_rng([data.seed, 1])), _LSYSTEM_TEST_SHARE)
     train, validation = _hold_out(rest, _LSYSTEM_VALIDATION_SHARE)
     return {"train": train, "validation": validation, "test": test}
+
+
+def _shuffled(items: list[Item], rng: np.random.Generator) -> list[Item]:
+    return [items[index] for index in rng.permutation(len(items))]
 
 
 def _hold_out(items: list[Item], share: float) -> tuple[list[Item], list[Item]]:
     kept = len(items) - max(round(len(items) * share), 1)
     if kept < 1:
-        raise InputError("there are too few pictures for train, validation and test splits")
+        raise InputError("there are too few pictures or grammars for train, validation and test splits")
     return items[:kept], items[kept:]
 
 

@@ -1,4 +1,4 @@
-"""The paper's metrics, each from its usual library."""
+"""The paper's metrics, each from its usual library, and whether an answer redraws its picture."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -7,10 +7,12 @@ import numpy as np
 from jaxtyping import UInt8
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
+from scipy.ndimage import gaussian_laplace
 from skimage.color import rgb2gray
 from skimage.metrics import structural_similarity
 
 Picture = UInt8[np.ndarray, "height width 3"]
+_LEAST_CORRELATION = 0.95
 
 
 def caption_metrics(predicted: Sequence[str], true: Sequence[str]) -> dict[str, float]:
@@ -27,3 +29,10 @@ def caption_metrics(predicted: Sequence[str], true: Sequence[str]) -> dict[str, 
 
 def ssim(first: Picture, second: Picture) -> float:
     return float(structural_similarity(rgb2gray(first), rgb2gray(second), data_range=1))
+
+
+def redraws(picture: Picture, redrawing: Picture) -> bool:
+    """Whether the fine detail agrees. It shares no code with `infer`'s verdict, which it must be able to contradict."""
+    first, second = (gaussian_laplace(rgb2gray(each), 1).ravel() for each in (picture, redrawing))
+    lengths = np.linalg.norm(first) * np.linalg.norm(second)
+    return bool(first @ second > _LEAST_CORRELATION * lengths or np.array_equal(picture, redrawing))

@@ -21,8 +21,8 @@ PAD, BEGIN, END = range(3)
 
 
 def to_caption(system: LSystem) -> str:
-    """`system` must start from S, as the paper's grammars do."""
-    rules = {START: system.rules[START]} | dict(system.rules)
+    """A system that has no rule for S, unlike the paper's grammars, gets its axiom as one."""
+    rules = {START: system.axiom} | dict(system.rules)
     body = [word for letter, successor in rules.items() for word in (letter, ":", *successor, "next")]
     return " ".join([f"angle is {system.angle:g} iteration is {system.iterations} grammar is", *body])
 

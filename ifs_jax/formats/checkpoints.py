@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import orbax.checkpoint as ocp
 
+from ifs_jax.devices import everywhere
 from ifs_jax.errors import InputError
 
 VERSION = 1
@@ -62,8 +63,8 @@ class Checkpoints:
         return about["model"]
 
     def restore(self, step: int, item: str, shapes: Any) -> Any:
-        """Onto this machine's first device, whichever devices wrote it."""
-        here = jax.sharding.NamedSharding(jax.sharding.Mesh(jax.local_devices()[:1], "device"), jax.P())
+        """Onto every device of this run, whichever devices wrote it."""
+        here = everywhere()
         target = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=here), shapes)
         return self._manager.restore(step, args=ocp.args.Composite(**{item: ocp.args.StandardRestore(target)}))[item]
 

@@ -20,7 +20,7 @@ def blaming(source: Path | str) -> Iterator[None]:
         first = error.errors()[0]
         field = ".".join(str(part) for part in first["loc"])
         cause = "unknown field" if first["type"] == "unexpected_keyword_argument" else first["msg"]
-        raise InputError(f"{source}: {field}: {cause.removeprefix('Value error, ')}") from error
+        raise InputError(": ".join(filter(None, [str(source), field, cause.removeprefix("Value error, ")]))) from error
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{source}: not valid JSON: {error}") from error
     except OSError as error:

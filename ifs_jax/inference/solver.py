@@ -19,10 +19,12 @@ from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.regions import candidate_regions, is_blank, touches_edge
-from ifs_jax.models.autoencoder import FAMILIES
+from ifs_jax.models.heads import julia_from_parameters
 from ifs_jax.models.loading import load_network
-from ifs_jax.models.network import julia_from_parameters
+from ifs_jax.models.network import Network
+from ifs_jax.models.spec import FAMILIES
 from ifs_jax.systems import Julia
+from ifs_jax.systems.grammar import Grammar
 
 _PLAIN_BEAM_WIDTH = 3
 # Low scores are mostly chance, so between poor fits the network's choice of family stands.
@@ -34,18 +36,24 @@ class Solver:
 
     def __init__(
         self,
+        network: Network,
         effort: str = "normal",
         family: str | None = None,
-        libraries: Sequence[Path] = (),
-        checkpoint: Path | None = None,
+        libraries: Sequence[Sequence[Grammar]] = (),
     ) -> None:
         if effort not in EFFORTS:
             raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
         if family not in (None, *FAMILIES):
             raise InputError(f"family must be one of {', '.join(FAMILIES)}, not {family!r}")
-        self._effort, self._family = EFFORTS[effort], family
-        self._libraries = [read_library(path) for path in libraries]
-        self._network = load_network(checkpoint)
+        if family not in (None, *network.spec.families):
+            raise InputError(f"the network was trained with no {family} head (paradigm {network.spec.paradigm})")
+        self._network, self._effort, self._family, self._libraries = network, EFFORTS[effort], family, libraries
+
+    @classmethod
+    def from_files(
+        cls, checkpoint: Path | None, effort: str, family: str | None, libraries: Sequence[Path]
+    ) -> "Solver":
+        return cls(load_network(checkpoint), effort, family, [read_library(path) for path in libraries])
 
     def solve(self, picture: Image.Image) -> Answer:
         """`picture` is in RGB."""
@@ -76,17 +84,19 @@ class Solver:
                 # Lines that run into a frame show that the frame is part of the drawing.
                 if family == "lsystem" and part.size != picture.size and touches_edge(part):
                     continue
-                finding = self._julia(part, proposal) if family == "julia" else self._lsystem(part)
+                finding = self._julia(part, proposal) if family == "julia" and proposal else self._lsystem(part)
                 # The Julia set of c = 0 is a circle, but a circle that looks like a line drawing has other makers.
                 if family != families[0] and isinstance(finding.system, Julia) and abs(finding.system.c) < 0.01:
                     finding = finding._replace(matches=False)
                 yield finding, region
 
-    def _read(self, picture: Image.Image) -> tuple[Julia, list[str]]:
+    def _read(self, picture: Image.Image) -> tuple[Julia | None, list[str]]:
         """The network's Julia set for the picture's middle square, and the families from the likeliest down."""
         square = ImageOps.fit(picture, (self._network.spec.image_size,) * 2)
-        parameters, probabilities = self._network.read(np.asarray(square)[None])
-        return julia_from_parameters(parameters[0]), [FAMILIES[index] for index in np.argsort(-probabilities[0])]
+        features = self._network.features(np.asarray(square)[None])
+        (families,) = self._network.families(features)
+        julia = julia_from_parameters(self._network.julia_parameters(features)[0]) if "julia" in families else None
+        return julia, families
 
     def _julia(self, picture: Image.Image, proposal: Julia) -> Finding:
         if self._effort is None:
@@ -96,7 +106,8 @@ class Solver:
     def _lsystem(self, picture: Image.Image) -> Finding:
         ink = Ink(picture)
         width = self._effort.beam_width if self._effort else _PLAIN_BEAM_WIDTH
-        (proposals,) = self._network.lsystems(ink.in_paper_look(self._network.spec.image_size)[None], width)
+        features = self._network.features(ink.in_paper_look(self._network.spec.image_size)[None])
+        (proposals,) = self._network.lsystems(features, width)
         if self._effort is None:
             return lsystem_search.as_proposed(ink, proposals[0])
         return lsystem_search.search(ink, proposals, self._indexes, self._effort.lsystem_shortlist)

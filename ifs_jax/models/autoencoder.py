@@ -1,4 +1,4 @@
-"""The whole model: one encoder and its heads, with parameters keyed f, g1, g2, g3 and family."""
+"""The whole model: one encoder and the heads that its paradigm trains, keyed f, g1, g2, g3 and family."""
 
 from typing import Any, NamedTuple
 
@@ -7,79 +7,88 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, UInt8
 
-from ifs_jax.errors import InputError
-from ifs_jax.models.encoders import ENCODERS, Features
+from ifs_jax.models.encoders import ENCODERS, by_own_contrast
+from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.heads import Generator, JuliaHead
-from ifs_jax.models.sequence import SEQUENCE_DECODERS
-from ifs_jax.models.spec import ModelSpec
+from ifs_jax.models.lstm import AttentionLSTM
+from ifs_jax.models.spec import FAMILIES, ModelSpec
+from ifs_jax.models.transformer import Transformer
 
 Pixels = UInt8[Array, "batch height width 3"]
 Variables = dict[str, Any]
-FAMILIES = ("julia", "lsystem")
+SEQUENCE_DECODERS = {"lstm": AttentionLSTM, "transformer": Transformer}
 
 
 class Batch(NamedTuple):
-    """Equally many pictures from each of the three sources."""
+    """Equally many pictures from each of the paradigm's sources, in their order, and the labels of those it has."""
 
-    julia_pictures: Pixels
-    julia_parameters: Float[Array, "batch 4"]
-    lsystem_pictures: Pixels
-    tokens: Int[Array, "batch token"]
-    unlabelled_pictures: Pixels
-
-    @property
-    def pictures(self) -> Pixels:
-        return jnp.concatenate([self.julia_pictures, self.lsystem_pictures, self.unlabelled_pictures])
+    pictures: UInt8[Array, "batch source height width 3"]
+    julia_parameters: Float[Array, "batch 4"] | None = None
+    tokens: Int[Array, "batch token"] | None = None
 
 
 class Outputs(NamedTuple):
-    logits: Float[Array, "batch token vocabulary"]
-    attention: Float[Array, "batch token place"]
-    julia_parameters: Float[Array, "batch 4"]
-    reconstructions: Float[Array, "3*batch height width 3"]
-    family_logits: Float[Array, "2*batch family"]
+    """None stands for a head that the model does not have."""
+
+    logits: Float[Array, "batch token vocabulary"] | None = None
+    attention: Float[Array, "batch token place"] | None = None
+    julia_parameters: Float[Array, "batch 4"] | None = None
+    reconstructions: Float[Array, "batch source height width 3"] | None = None
+    family_logits: Float[Array, "batch source family"] | None = None
 
 
 class AutoEncoder(nn.Module):
     spec: ModelSpec
+    # Of the pictures given to f. Each layer computes in the wider of its input's and its parameters' types.
+    dtype: Any = jnp.float32
 
     def setup(self) -> None:
-        self.f = _choose(ENCODERS, self.spec.encoder, "model.encoder")(self.spec)
-        decoder = _choose(SEQUENCE_DECODERS, self.spec.sequence_decoder, "model.sequence_decoder")
-        self.g1 = decoder(self.spec, self.f.channels)
+        self.f = ENCODERS[self.spec.encoder].build(self.spec)
+        self.g1 = SEQUENCE_DECODERS[self.spec.sequence_decoder](self.spec, self.f.channels)
         self.g2 = JuliaHead()
         self.g3 = Generator(self.spec)
         self.family = nn.Dense(len(FAMILIES))
 
     def encode(self, pictures: Pixels, train: bool = False) -> Features:
-        return self.f(pictures / 255, train)
-
-    def read(self, pictures: Pixels) -> tuple[Float[Array, "batch 4"], Float[Array, "batch family"]]:
-        """Julia parameters, and the probability of each family."""
-        pooled = self.encode(pictures).mean((1, 2))
-        return self.g2(pooled), nn.softmax(self.family(pooled))
+        normalise = by_own_contrast if self.spec.own_contrast else ENCODERS[self.spec.encoder].normalise
+        return self.f(normalise(pictures / 255).astype(self.dtype), train)
 
     def __call__(self, batch: Batch, train: bool) -> Outputs:
-        # One pass over all sources, so that batch statistics cannot give the family away.
-        features = self.encode(batch.pictures, train)
-        pooled, count = features.mean((1, 2)), len(batch.tokens)
-        logits, attention = self.g1(features[count : 2 * count], batch.tokens, train)
-        # The paper has no family head. This one only looks on, so that the rest trains as published.
-        family_logits = self.family(jax.lax.stop_gradient(pooled[: 2 * count]))
-        return Outputs(logits, attention, self.g2(pooled[:count]), self.g3(pooled, train), family_logits)
+        # One pass over all sources, so that batch statistics cannot give the family away. With the batch axis
+        # outermost, each device keeps its own pictures.
+        sources, leading = self.spec.sources, batch.pictures.shape[:2]
+        features = self.encode(jax.lax.collapse(batch.pictures, 0, 2), train)
+        features = features.reshape(*leading, *features.shape[1:])
+        pooled, outputs = features.mean((2, 3), jnp.float32), {}
+        if batch.tokens is not None:
+            outputs["logits"], outputs["attention"] = self.g1(
+                features[:, sources.index("lsystem")], batch.tokens, train
+            )
+        if "julia" in sources:
+            outputs["julia_parameters"] = self.g2(pooled[:, sources.index("julia")])
+        if "unlabelled" in sources:
+            outputs["reconstructions"] = self.g3(pooled.astype(self.dtype), train)
+        if self.spec.families == FAMILIES:
+            # The paper has no family head. This one only looks on, so that the rest trains as published.
+            outputs["family_logits"] = self.family(jax.lax.stop_gradient(pooled[:, : len(FAMILIES)]))
+        return jax.tree.map(lambda output: output.astype(jnp.float32), Outputs(**outputs))
+
+
+def blank_batch(spec: ModelSpec, size: int) -> Batch:
+    return Batch(
+        jnp.zeros((size, len(spec.sources), spec.image_size, spec.image_size, 3), jnp.uint8),
+        jnp.zeros((size, 4)) if "julia" in spec.sources else None,
+        jnp.ones((size, spec.max_tokens), jnp.int32) if "lsystem" in spec.sources else None,
+    )
 
 
 def initialise(spec: ModelSpec, key: Array) -> Variables:
-    pictures = jnp.zeros((1, spec.image_size, spec.image_size, 3), jnp.uint8)
-    batch = Batch(pictures, jnp.zeros((1, 4)), pictures, jnp.zeros((1, spec.max_tokens), jnp.int32), pictures)
-    return dict(AutoEncoder(spec).init(key, batch, train=False))
+    return {"batch_stats": {}} | dict(AutoEncoder(spec).init(key, blank_batch(spec, 1), train=False))
 
 
 def variable_shapes(spec: ModelSpec) -> Variables:
     return jax.eval_shape(lambda: initialise(spec, jax.random.key(0)))
 
 
-def _choose(options: dict[str, Any], name: str, key: str) -> Any:
-    if name not in options:
-        raise InputError(f"{key} must be one of {', '.join(options)}, not {name!r}")
-    return options[name]
+def parameter_count(params: Any) -> int:
+    return sum(leaf.size for leaf in jax.tree.leaves(params))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jax
 
+from ifs_jax.devices import own_copy
 from ifs_jax.formats.weights import read_weights
 from ifs_jax.models.autoencoder import variable_shapes
 from ifs_jax.models.network import Network
@@ -25,7 +26,7 @@ def load_network(source: Path | None = None) -> Network:
     with Checkpoints(source, read_only=True) as checkpoints:
         step = checkpoints.best_step()
         model = ModelSpec(**checkpoints.spec(step))
-        return Network(model, checkpoints.restore(step, "variables", variable_shapes(model)))
+        return Network(model, own_copy(checkpoints.restore(step, "variables", variable_shapes(model))))
 
 
 @functools.cache

@@ -10,8 +10,9 @@ from jaxtyping import Array, Float, Int, UInt8
 from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
 from ifs_jax.models.beam import beam_search
-from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Julia, LSystem
+from ifs_jax.models.encoders.layers import Features
+from ifs_jax.models.spec import FAMILIES, ModelSpec
+from ifs_jax.systems import LSystem
 from ifs_jax.systems.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
 
 _MOST_STROKES = 1_000_000
@@ -22,24 +23,28 @@ class Network:
     spec: ModelSpec
     variables: Variables
 
-    def read(
-        self, pictures: UInt8[np.ndarray, "batch height width 3"]
-    ) -> tuple[Float[np.ndarray, "batch 4"], Float[np.ndarray, "batch family"]]:
-        """Julia parameters, and the probability of each family."""
-        return jax.device_get(_read(self.spec, self.variables, pictures))
+    def features(self, pictures: UInt8[np.ndarray, "batch height width 3"]) -> Features:
+        # Given f's variables alone, models that differ in their heads share this compilation.
+        own = {collection: {"f": heads["f"]} for collection, heads in self.variables.items() if "f" in heads}
+        return _encode(self.spec, own, pictures)
 
-    def lsystems(self, pictures: UInt8[np.ndarray, "batch height width 3"], beam_width: int) -> list[list[LSystem]]:
+    def julia_parameters(self, features: Features) -> Float[np.ndarray, "batch 4"]:
+        return np.asarray(_pooled_head(self.spec, "g2", self.variables, features))
+
+    def families(self, features: Features) -> list[list[str]]:
+        """For each picture, the families that the network knows, from the likeliest down."""
+        if self.spec.families != FAMILIES:
+            return [list(self.spec.families)] * len(features)
+        logits = np.asarray(_pooled_head(self.spec, "family", self.variables, features))
+        return [[FAMILIES[index] for index in order] for order in np.argsort(-logits)]
+
+    def lsystems(self, features: Features, beam_width: int) -> list[list[LSystem]]:
         """For each picture, the beam's systems from the likeliest down. Each can be drawn."""
-        tokens, scores = jax.device_get(_decode(self.spec, beam_width, self.variables, pictures))
+        tokens, scores = jax.device_get(_decode(self.spec, beam_width, self.variables, features))
         return [
             [_within_limits(captions.from_caption(captions.decode(row))) for row in beam[np.isfinite(likelihoods)]]
             for beam, likelihoods in zip(tokens, scores, strict=True)
         ]
-
-
-def julia_from_parameters(parameters: Float[np.ndarray, " 4"]) -> Julia:
-    real, imaginary, iterations, zoom = parameters.tolist()
-    return Julia(complex(real, imaginary), min(max(round(iterations), 1), 1000), max(zoom, 0.05))
 
 
 def _within_limits(system: LSystem) -> LSystem:
@@ -51,22 +56,27 @@ def _within_limits(system: LSystem) -> LSystem:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _read(spec: ModelSpec, variables: Variables, pictures: Pixels) -> tuple:
-    return AutoEncoder(spec).bind(variables).read(pictures)
+def _encode(spec: ModelSpec, variables: Variables, pictures: Pixels) -> Features:
+    return AutoEncoder(spec).bind(variables).encode(pictures)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _pooled_head(spec: ModelSpec, head: str, variables: Variables, features: Features) -> Float[Array, "batch output"]:
+    return getattr(AutoEncoder(spec).bind(variables), head)(features.mean((1, 2)))
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def _decode(
-    spec: ModelSpec, width: int, variables: Variables, pictures: Pixels
+    spec: ModelSpec, width: int, variables: Variables, features: Features
 ) -> tuple[Int[Array, "batch beam token"], Float[Array, "batch beam"]]:
     model = AutoEncoder(spec)
 
-    def search(features: Float[Array, "row column channel"]) -> tuple:
-        memory, carry = model.apply(variables, method=lambda bound: bound.g1.begin(features[None]))
+    def search(grid: Float[Array, "row column channel"]) -> tuple:
+        memory, carry = model.apply(variables, method=lambda bound: bound.g1.begin(grid[None]))
 
         def step(carry: tuple, previous: Array) -> tuple:
             return model.apply(variables, method=lambda bound: bound.g1.step(carry, previous, memory))
 
         return beam_search(step, carry, width, spec.max_tokens)
 
-    return jax.vmap(search)(model.bind(variables).encode(pictures))
+    return jax.vmap(search)(features)

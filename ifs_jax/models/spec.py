@@ -1,21 +1,44 @@
 """Everything that fixes a model's shape. It is stored with the weights; configs/base.py explains each field."""
 
-from pydantic import PositiveInt
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from ifs_jax.systems.fields import STRICT
 
+FAMILIES = ("julia", "lsystem")
+# The sources of pictures that each paradigm reads. Each source brings its head and its loss.
+PARADIGMS = {"l1": ("lsystem",), "l2": ("julia",), "joint": FAMILIES, "semi": (*FAMILIES, "unlabelled")}
+
 
 @dataclass(frozen=True, config=STRICT)
 class ModelSpec:
-    encoder: str
-    sequence_decoder: str
-    image_size: PositiveInt
+    encoder: Literal["densenet161", "resnet50", "vgg16", "vit", "compact"]
+    sequence_decoder: Literal["lstm", "transformer"]
+    # The convolutional encoders halve it five times.
+    image_size: Annotated[int, Field(ge=32)]
     compact_width: PositiveInt
     decoder_width: PositiveInt
     attention_grid: PositiveInt
     max_tokens: PositiveInt
-    dropout: float
+    dropout: Annotated[float, Field(ge=0, lt=1)]
     code_size: PositiveInt
     generator_widths: tuple[PositiveInt, ...]
     reconstruction_size: PositiveInt
+    paradigm: Literal["l1", "l2", "joint", "semi"] = "semi"
+    encoder_width: PositiveFloat = 1.0
+    own_contrast: bool = False
+    transformer_layers: PositiveInt = 6
+
+    def __post_init__(self) -> None:
+        if self.sequence_decoder == "transformer" and self.decoder_width % 8:
+            raise ValueError("decoder_width must be a multiple of the Transformer's 8 heads")
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return PARADIGMS[self.paradigm]
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return tuple(family for family in FAMILIES if family in self.sources)

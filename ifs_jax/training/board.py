@@ -8,11 +8,13 @@ import numpy as np
 from jaxtyping import UInt8
 
 from ifs_jax.data.tensorflow_on_cpu import tf
+from ifs_jax.devices import is_leader
 
 
 class Board:
     def __init__(self, workdir: Path) -> None:
-        self._writer = tf.summary.create_file_writer(str(workdir / "tensorboard"))
+        folder = str(workdir / "tensorboard")
+        self._writer = tf.summary.create_file_writer(folder) if is_leader() else tf.summary.create_noop_writer()
 
     def scalars(self, group: str, values: Mapping[str, SupportsFloat], step: int) -> None:
         with self._writer.as_default(step):

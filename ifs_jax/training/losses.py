@@ -3,10 +3,10 @@
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, ArrayLike, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int, UInt8
 
 from ifs_jax.formats.captions import PAD
-from ifs_jax.models.autoencoder import Batch, Outputs, Pixels
+from ifs_jax.models.autoencoder import Batch, Outputs
 from ifs_jax.models.heads import JULIA_DEVIATION
 
 Scalar = Float[Array, ""]
@@ -27,18 +27,26 @@ def julia_loss(predicted: Float[ArrayLike, "batch 4"], true: Float[ArrayLike, "b
     return (optax.squared_error(predicted, true) / JULIA_DEVIATION[None] ** 2).mean()
 
 
-def reconstruction_loss(reconstructions: Float[Array, "batch height width 3"], pictures: Pixels) -> Scalar:
+def reconstruction_loss(
+    reconstructions: Float[Array, "*batch height width 3"], pictures: UInt8[Array, "*batch rows columns 3"]
+) -> Scalar:
     """L3: the mean squared error of pixels in [-1, 1], the range that g3's tanh reaches."""
     targets = jax.image.resize(pictures / 127.5 - 1, reconstructions.shape, "linear")
     return optax.squared_error(reconstructions, targets).mean()
 
 
+def family_loss(logits: Float[Array, "batch source family"]) -> Scalar:
+    """The sources are in the families' order."""
+    return -jnp.diagonal(jax.nn.log_softmax(logits), axis1=1, axis2=2).mean()
+
+
 def all_losses(outputs: Outputs, batch: Batch) -> dict[str, Scalar]:
-    families = jnp.repeat(jnp.arange(2), len(batch.tokens))
-    return {
-        "sequence": sequence_loss(outputs.logits, batch.tokens),
-        "attention": attention_penalty(outputs.attention, batch.tokens),
-        "julia": julia_loss(outputs.julia_parameters, batch.julia_parameters),
-        "reconstruction": reconstruction_loss(outputs.reconstructions, batch.pictures),
-        "family": optax.softmax_cross_entropy_with_integer_labels(outputs.family_logits, families).mean(),
+    """Those of the heads that the model has."""
+    terms: dict[str, tuple] = {
+        "sequence": (sequence_loss, outputs.logits, batch.tokens),
+        "attention": (attention_penalty, outputs.attention, batch.tokens),
+        "julia": (julia_loss, outputs.julia_parameters, batch.julia_parameters),
+        "reconstruction": (reconstruction_loss, outputs.reconstructions, batch.pictures),
+        "family": (family_loss, outputs.family_logits),
     }
+    return {name: loss(output, *labels) for name, (loss, output, *labels) in terms.items() if output is not None}

@@ -1,68 +1,56 @@
 """What `launch.py` does in each mode."""
 
-import dataclasses
 import json
 import logging
 from pathlib import Path
 
-import jax
+from jax.experimental.multihost_utils import sync_global_devices
 from ml_collections import ConfigDict
 
 from ifs_jax.backend import log_backend
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.errors import InputError
-from ifs_jax.formats.checkpoints import Checkpoints
-from ifs_jax.formats.json_files import blaming
-from ifs_jax.formats.weights import write_weights
-from ifs_jax.models.autoencoder import variable_shapes
+from ifs_jax.devices import is_leader
+from ifs_jax.evaluation.judge import ALONE, REFINED, Judge
+from ifs_jax.evaluation.perceptual import Lpips, load_lpips
+from ifs_jax.evaluation.tables import FAMILY_TITLES, Table, markdown, write_tables
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
-from ifs_jax.models.spec import ModelSpec
-from ifs_jax.training.loop import train
-from ifs_jax.training.validation import evaluate_split
+from ifs_jax.training.fit import fit
+from ifs_jax.training.settings import check_settings, data_folder, model_spec
 
-_POSITIVE_KEYS = ("train.batch_size", "train.epochs", "train.log_every", "data.unlabelled_count", "eval.beam_width")
 _log = logging.getLogger(__name__)
 
 
 def run(config: ConfigDict, workdir: Path, mode: str = "train") -> None:
     """`data` builds missing shards; `eval` scores the best checkpoint; `train` does both, and trains in between."""
     log_backend()
-    for key in _POSITIVE_KEYS:
-        if config[key] < 1:
-            raise InputError(f"{key} must be at least 1, not {config[key]}")
-    data_folder = Path(config.data.folder or workdir / "data")
-    if mode == "eval":
-        network = load_network(workdir)
-        _test(network, Dataset(config.data, network.spec, data_folder), config, workdir)
+    check_settings(config)
+    if mode == "data":
+        Dataset(config.data, model_spec(config), data_folder(config, workdir))
         return
-    with blaming("config.model"):
-        spec = ModelSpec(**config.model.to_dict())
+    # Loaded first, so that a failed download shows before the training and not after it.
+    lpips = load_lpips(config.eval)
     if mode == "train":
-        _check_model(spec, workdir)
-    dataset = Dataset(config.data, spec, data_folder)
-    if mode == "train":
-        workdir.mkdir(parents=True, exist_ok=True)
-        (workdir / "config.json").write_text(config.to_json(indent=2))
-        train(config, spec, dataset, workdir)
+        network, dataset = fit(config, workdir)
+    else:
         network = load_network(workdir)
-        write_weights(workdir / "network.safetensors", dataclasses.asdict(spec), network.variables)
-        _test(network, dataset, config, workdir)
+        dataset = Dataset(config.data, network.spec, data_folder(config, workdir), network.spec.families)
+    if is_leader():
+        _test(network, dataset, config.eval, lpips, workdir)
+    sync_global_devices("tested")
 
 
-def _check_model(spec: ModelSpec, workdir: Path) -> None:
-    """Says what is wrong or unwise before minutes go into shards."""
-    if spec.encoder == "densenet161" and jax.default_backend() == "cpu":
-        _log.warning("No GPU found. The paper's model takes days to weeks on a CPU; configs/small.py is made for one.")
-    size = sum(leaf.size for leaf in jax.tree.leaves(variable_shapes(spec)["params"]))
-    _log.info("The model has %.1f million parameters", size / 1e6)
-    with Checkpoints(workdir) as checkpoints:
-        if (step := checkpoints.latest_step()) is not None and ModelSpec(**checkpoints.spec(step)) != spec:
-            raise InputError(f"{workdir} holds a run with other model settings; choose another --workdir")
-
-
-def _test(network: Network, dataset: Dataset, config: ConfigDict, workdir: Path) -> None:
-    metrics = {family: result.metrics for family, result in evaluate_split(network, dataset, "test", config).items()}
-    report = json.dumps(metrics, indent=2)
-    (workdir / "metrics.json").write_text(report + "\n")
-    _log.info("Test metrics of the best checkpoint, saved in %s:\n%s", workdir / "metrics.json", report)
+def _test(network: Network, dataset: Dataset, settings: ConfigDict, lpips: Lpips | None, workdir: Path) -> None:
+    judges = {family: Judge(dataset, family, settings, lpips) for family in network.spec.families}
+    alone = {family: judge.alone(network) for family, judge in judges.items()}
+    metrics = {family: result.scores for family, result in alone.items()}
+    (workdir / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+    tables = []
+    for family, judge in judges.items():
+        results = judge.baselines() | {ALONE: alone[family]}
+        if settings.refined_pictures:
+            results[REFINED] = judge.refined(network)
+        tables.append(Table(FAMILY_TITLES[family], {label: result.scores for label, result in results.items()}))
+        _log.info("%s\n%s", tables[-1].title, markdown(tables[-1]))
+    write_tables(workdir / "results", "Test results of the best checkpoint", tables)
+    _log.info("Saved in %s as metrics.json, results.md and results.csv", workdir)

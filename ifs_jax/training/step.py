@@ -5,21 +5,26 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Int
+from jaxtyping import Array, ArrayLike, Int
 from ml_collections import ConfigDict
 
+from ifs_jax.devices import everywhere
 from ifs_jax.models.autoencoder import AutoEncoder, Batch, Variables, initialise
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.losses import Scalar, all_losses, julia_loss
 
 Metrics = dict[str, Scalar]
 
+# g2 stays in full precision: bfloat16 holds fewer than three digits of c.
+_HALVED_HEADS = ("f", "g1", "g3")
 # In JAX 0.10, XLA's CPU compiler undoes rematerialisation, and the paper's step then needs 26 GB.
 _CPU_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
 
 
 class State(NamedTuple):
     step: Int[Array, ""]
+    # An array rather than a constant in the step, so that runs with other seeds share one compilation.
+    seed: Int[Array, ""]
     variables: Variables
     optimiser: optax.OptState
 
@@ -36,40 +41,68 @@ def make_optimiser(train: ConfigDict, total_steps: int) -> optax.GradientTransfo
     return optax.chain(optax.clip(train.clip), optax.partition(heads, lambda params: {head: head for head in params}))
 
 
-def initial_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed: int) -> State:
+def initial_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed: ArrayLike) -> State:
     variables = initialise(spec, jax.random.key(seed))
-    return State(jnp.int32(0), variables, optimiser.init(variables["params"]))
+    return State(jnp.int32(0), jnp.int32(seed), variables, optimiser.init(variables["params"]))
+
+
+def starting_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed: int, encoder: Variables) -> State:
+    """The initial state on every device, with the variables in `encoder`, by collection, in place of f's."""
+
+    def start(seed: ArrayLike, encoder: Variables) -> State:
+        state = initial_state(spec, optimiser, seed)
+        replaced = {collection: state.variables[collection] | {"f": tree} for collection, tree in encoder.items()}
+        return state._replace(variables=state.variables | replaced)
+
+    return jax.jit(start, out_shardings=everywhere())(seed, encoder)
+
+
+def loss_weights(spec: ModelSpec, train: ConfigDict) -> dict[str, float]:
+    """Alpha trades one family against the other, so a paradigm with one family does without it."""
+    sequence, julia = (train.alpha, 1 - train.alpha) if len(spec.families) > 1 else (1.0, 1.0)
+    attention = sequence * train.attention_weight
+    return {"sequence": sequence, "attention": attention, "julia": julia, "reconstruction": train.beta}
 
 
 def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict) -> jax.stages.Wrapped:
-    """Returns `step(state, batch, g2_alone)`. The state is donated."""
-    model = AutoEncoder(spec)
+    """Returns `step(state, batch, g2_alone)`. The state is donated. It runs on the devices that hold its arguments."""
+    model, weights = AutoEncoder(spec, jnp.bfloat16 if train.bfloat16 else jnp.float32), loss_weights(spec, train)
+
+    def for_computing(params: Any, stats: Any) -> Variables:
+        halved = {head: optax.tree.cast(params[head], model.dtype) for head in _HALVED_HEADS if head in params}
+        return {"params": params | halved, "batch_stats": stats}
 
     def joint_loss(params: Any, stats: Any, batch: Batch, key: Array) -> tuple[Scalar, tuple[Any, Metrics]]:
-        variables = {"params": params, "batch_stats": stats}
+        variables = for_computing(params, stats)
         outputs, changed = model.apply(variables, batch, train=True, rngs={"dropout": key}, mutable="batch_stats")
         losses = all_losses(outputs, batch)
-        sequence = losses["sequence"] + train.attention_weight * losses["attention"]
-        total = train.alpha * sequence + (1 - train.alpha) * losses["julia"] + train.beta * losses["reconstruction"]
-        return total + losses["family"], (changed["batch_stats"], losses | {"total": total})
+        total = jnp.asarray(sum(weight * losses[name] for name, weight in weights.items() if name in losses))
+        return total + losses.get("family", 0), (changed["batch_stats"], losses | {"total": total})
 
     def g2_loss(params: Any, stats: Any, batch: Batch, key: Array) -> tuple[Scalar, tuple[Any, Metrics]]:
-        frozen = jax.lax.stop_gradient(params) | {"g2": params["g2"]}
-        predicted, _ = model.bind({"params": frozen, "batch_stats": stats}).read(batch.julia_pictures)
-        loss = julia_loss(predicted, batch.julia_parameters)
-        return loss, (stats, {"julia": loss})
+        frozen = model.bind(for_computing(jax.lax.stop_gradient(params) | {"g2": params["g2"]}, stats))
+        pooled = frozen.encode(batch.pictures[:, spec.sources.index("julia")]).mean((1, 2), jnp.float32)
+        loss = julia_loss(frozen.g2(pooled), jnp.asarray(batch.julia_parameters))
+        return loss, (stats, {"julia": loss, "total": loss})
 
     def step(state: State, batch: Batch, g2_alone: bool = False) -> tuple[State, Metrics]:
         params, stats = state.variables["params"], state.variables["batch_stats"]
-        key = jax.random.fold_in(jax.random.key(train.seed), state.step)
+        key = jax.random.fold_in(jax.random.key(state.seed), state.step)
         gradient = jax.grad(g2_loss if g2_alone else joint_loss, has_aux=True)
         gradients, (stats, metrics) = gradient(params, stats, batch, key)
         updates, moments = optimiser.update(gradients, state.optimiser, params)
         updated: Any = optax.apply_updates(params, updates)
-        # Adam's momentum would keep the other heads drifting even with no gradient.
-        params = params | {"g2": updated["g2"]} if g2_alone else updated
+        if g2_alone:
+            # Adam's momentum would keep the other heads drifting even with no gradient.
+            updated, moments = params | {"g2": updated["g2"]}, _with_g2_moments(state.optimiser, moments)
         metrics["gradient_norm"] = optax.tree.norm(gradients)
-        return State(state.step + 1, {"params": params, "batch_stats": stats}, moments), metrics
+        return State(state.step + 1, state.seed, {"params": updated, "batch_stats": stats}, moments), metrics
 
     options = _CPU_OPTIONS if jax.default_backend() == "cpu" else None
     return jax.jit(step, static_argnames="g2_alone", donate_argnames="state", compiler_options=options)
+
+
+def _with_g2_moments(old: Any, new: Any) -> optax.OptState:
+    """Leaving the other heads' moments as they are lets the compiler drop their updates."""
+    (clipping, heads), (_, new_heads) = old, new
+    return clipping, heads._replace(inner_states=heads.inner_states | {"g2": new_heads.inner_states["g2"]})

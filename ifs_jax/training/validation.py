@@ -8,60 +8,77 @@ from jaxtyping import Array, Float, Int, UInt8
 from ml_collections import ConfigDict
 
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.evaluation.evaluate import Evaluation, evaluate_julia, evaluate_lsystem
-from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
+from ifs_jax.evaluation.network_alone import read_split
+from ifs_jax.evaluation.scores import drawing, label_scores, picture_scores
+from ifs_jax.evaluation.split import Split
+from ifs_jax.models.autoencoder import AutoEncoder, Variables
+from ifs_jax.models.encoders.layers import Features
+from ifs_jax.models.heads import parameters_of
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
+from ifs_jax.systems import Julia
+from ifs_jax.training.board import Board
 from ifs_jax.training.losses import Scalar, julia_loss, sequence_loss
+from ifs_jax.training.step import loss_weights
 
-_RECONSTRUCTIONS_PER_SOURCE = 2
-
-
-def evaluate_split(network: Network, dataset: Dataset, split: str, config: ConfigDict) -> dict[str, Evaluation]:
-    limit = config.eval.test_pictures if split == "test" else config.eval.validation_pictures
-    julias, lsystems = (dataset.examples(name, split, config.train.batch_size, limit) for name in ("julia", "lsystem"))
-    return {
-        "julia": evaluate_julia(network, julias),
-        "lsystem": evaluate_lsystem(network, lsystems, config.eval.beam_width),
-    }
+_PAIRS_SHOWN, _RECONSTRUCTIONS_PER_SOURCE = 6, 2
 
 
-def validation_losses(network: Network, dataset: Dataset, config: ConfigDict) -> dict[str, float]:
-    """L1 and L2."""
-    batches = functools.partial(
-        dataset.examples, split="validation", batch_size=config.train.batch_size, limit=config.eval.validation_pictures
-    )
-    sequences = [
-        (float(_sequence_loss(network.spec, network.variables, batch["image"], batch["tokens"])), len(batch["image"]))
-        for batch in batches("lsystem")
-    ]
-    julias = [
-        (float(julia_loss(network.read(batch["image"])[0], batch["parameters"])), len(batch["image"]))
-        for batch in batches("julia")
-    ]
-    sequence, julia = (float(np.average(rows[:, 0], weights=rows[:, 1])) for rows in map(np.array, (sequences, julias)))
-    return {"sequence": sequence, "julia": julia}
+def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
+    """Logs the validation results, and returns the error by which the best checkpoint is picked."""
+    losses, errors = {}, {}
+    for family in network.spec.families:
+        split = Split(dataset, family, "validation", config.eval.validation_pictures)
+        truths, (guesses, scores) = split.systems(), read_split(network, split, config.eval.beam_width)
+        scores = scores | label_scores(truths, guesses) | picture_scores(truths, guesses.systems)
+        board.scalars(f"validation_{family}", scores, step)
+        pairs = zip(truths[:_PAIRS_SHOWN], guesses.systems, strict=False)
+        board.picture(f"input_and_redrawing/{family}", np.vstack([np.hstack([*map(drawing, p)]) for p in pairs]), step)
+        if guesses.parameters is not None:
+            labels = np.array([parameters_of(truth) for truth in truths if isinstance(truth, Julia)])
+            errors["julia"] = losses["julia"] = float(julia_loss(guesses.parameters, labels))
+        else:
+            # L1 rises with overconfidence while decoding still improves, so free decoding stands in for it.
+            errors["sequence"], losses["sequence"] = 1 - scores["rougeL"] / 100, _mean_sequence_loss(network, split)
+    weights = loss_weights(network.spec, config.train)
+    error = sum(weights[name] * value for name, value in errors.items())
+    board.scalars("validation", losses | {"error": error}, step)
+    if "unlabelled" in network.spec.sources:
+        board.picture("reconstructions", _reconstruction_sheet(network, dataset), step)
+    board.flush()
+    return error
 
 
-def reconstruction_sheet(network: Network, dataset: Dataset) -> UInt8[np.ndarray, "height width 3"]:
+def _mean_sequence_loss(network: Network, split: Split) -> float:
+    losses, sizes = [], []
+    for batch in split.batches():
+        losses.append(
+            _sequence_loss(network.spec, network.variables, network.features(batch["image"]), batch["tokens"])
+        )
+        sizes.append(len(batch["image"]))
+    return float(np.average(losses, weights=sizes))
+
+
+def _reconstruction_sheet(network: Network, dataset: Dataset) -> UInt8[np.ndarray, "height width 3"]:
     """Pictures of each source above what g3 makes of them."""
-    splits = {"julia": "validation", "lsystem": "validation", "unlabelled": "train"}
-    batches = [next(dataset.examples(name, split, _RECONSTRUCTIONS_PER_SOURCE)) for name, split in splits.items()]
-    pictures = np.concatenate([batch["image"] for batch in batches])
-    reconstructions = np.asarray(_reconstruct(network.spec, network.variables, pictures)).astype(np.uint8)
-    return np.vstack([np.hstack(list(pictures)), np.hstack(list(reconstructions))])
+    columns = []
+    for source in network.spec.sources:
+        # A whole batch, which the encoder is already compiled for.
+        pictures = next(Split(dataset, source, "train" if source == "unlabelled" else "validation").batches())["image"]
+        reconstructions = np.asarray(_reconstruct(network.spec, network.variables, network.features(pictures)))
+        columns += list(np.concatenate([pictures, reconstructions.astype(np.uint8)], 1)[:_RECONSTRUCTIONS_PER_SOURCE])
+    return np.hstack(columns)
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _sequence_loss(
-    spec: ModelSpec, variables: Variables, pictures: Pixels, tokens: Int[Array, "batch token"]
+    spec: ModelSpec, variables: Variables, features: Features, tokens: Int[Array, "batch token"]
 ) -> Scalar:
-    logits, _ = AutoEncoder(spec).apply(variables, method=lambda model: model.g1(model.encode(pictures), tokens, False))
+    logits, _ = AutoEncoder(spec).apply(variables, method=lambda model: model.g1(features, tokens, False))
     return sequence_loss(logits, tokens)
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _reconstruct(spec: ModelSpec, variables: Variables, pictures: Pixels) -> Float[Array, "batch height width 3"]:
-    model = AutoEncoder(spec).bind(variables)
-    reconstructions = model.g3(model.encode(pictures).mean((1, 2)), False)
-    return jax.image.resize((reconstructions + 1) * 127.5, pictures.shape, "nearest")
+def _reconstruct(spec: ModelSpec, variables: Variables, features: Features) -> Float[Array, "batch height width 3"]:
+    reconstructions = AutoEncoder(spec).bind(variables).g3(features.mean((1, 2)), False)
+    return jax.image.resize((reconstructions + 1) * 127.5, (len(features), *[spec.image_size] * 2, 3), "nearest")

@@ -1,4 +1,4 @@
-"""The sequence head g1: features to the tokens of an L-system."""
+"""The sequence head g1, from features to the tokens of an L-system, as the paper's LSTM."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from ifs_jax.formats.captions import BEGIN, VOCABULARY
-from ifs_jax.models.encoders import Features
+from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.spec import ModelSpec
 
 Carry = tuple[Float[Array, "batch width"], Float[Array, "batch width"]]
@@ -48,7 +48,7 @@ class AttentionLSTM(nn.Module):
     def begin(self, features: Features) -> tuple[Memory, Carry]:
         batch, rows, columns, channels = features.shape
         grid = self.spec.attention_grid
-        pooling = jnp.asarray(np.kron(adaptive_pooling(rows, grid), adaptive_pooling(columns, grid)))
+        pooling = jnp.asarray(np.kron(adaptive_pooling(rows, grid), adaptive_pooling(columns, grid)), features.dtype)
         # Pooling is linear, so it is applied to the narrow keys and to the weights instead of to the wide features.
         values = features.reshape(batch, rows * columns, channels)
         mean = pooling.mean(0) @ values
@@ -84,6 +84,3 @@ class AttentionLSTM(nn.Module):
         )
         _, (hidden, attention) = unroll(self, carry, self.embed(previous), memory)
         return self.logits(self.dropout(hidden, deterministic=not train)), attention
-
-
-SEQUENCE_DECODERS = {"lstm": AttentionLSTM}

@@ -1,0 +1,39 @@
+"""Data parallelism: every device holds the whole state and its share of each batch."""
+
+from typing import TypeVar
+
+import jax
+from jax.sharding import Mesh, NamedSharding
+
+from ifs_jax.errors import InputError
+
+Tree = TypeVar("Tree")
+_AXIS = "data"
+
+
+def join_processes(coordinator: str, count: int | None, index: int | None) -> None:
+    """Must come before any use of a device. Process 0 listens on the address given, and on no other."""
+    try:
+        jax.distributed.initialize(coordinator, count, index, coordinator_bind_address=coordinator)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"--coordinator, --processes and --process: {error}") from error
+
+
+def everywhere() -> NamedSharding:
+    return NamedSharding(Mesh(jax.devices(), _AXIS), jax.P())
+
+
+def spread(local_batch: Tree) -> Tree:
+    """Joins each process's consecutive part of a batch into one batch, split over all devices."""
+    by_example = everywhere().update(spec=jax.P(_AXIS))
+    return jax.tree.map(lambda part: jax.make_array_from_process_local_data(by_example, part), local_batch)
+
+
+def own_copy(replicated: Tree) -> Tree:
+    """What this process's first device holds, for work that the other processes take no part in."""
+    return jax.tree.map(lambda leaf: leaf.addressable_data(0), replicated)
+
+
+def is_leader() -> bool:
+    """Whether this process writes the logs and results."""
+    return jax.process_index() == 0

@@ -1,0 +1,31 @@
+"""What the encoders have in common."""
+
+import functools
+
+import flax.linen as nn
+from jaxtyping import Array, Float
+
+Features = Float[Array, "batch row column channel"]
+
+MOMENTUM = 0.9
+Conv = functools.partial(nn.Conv, use_bias=False, kernel_init=nn.initializers.he_normal())
+
+
+def pointwise(x: Features, channels: int, name: str) -> Features:
+    """A 1 x 1 convolution as the matrix product that it is, which spares a CPU the transposes of its gradient."""
+    layer = nn.Dense(channels, use_bias=False, kernel_init=nn.initializers.he_normal(), name=name)
+    return layer(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], channels)
+
+
+def batch_norm(train: bool, name: str | None = None, scale: float = 1.0) -> nn.BatchNorm:
+    return nn.BatchNorm(not train, momentum=MOMENTUM, scale_init=nn.initializers.constant(scale), name=name)
+
+
+def stem(pictures: Features, channels: int, train: bool, conv_name: str, norm_name: str) -> Features:
+    """The first layers of ResNet and DenseNet, which quarter the resolution."""
+    x = Conv(channels, (7, 7), strides=2, padding=3, name=conv_name)(pictures)
+    return nn.max_pool(nn.relu(batch_norm(train, norm_name)(x)), (3, 3), strides=(2, 2), padding=((1, 1), (1, 1)))
+
+
+def scaled(channels: int, width: float) -> int:
+    return max(round(channels * width), 1)

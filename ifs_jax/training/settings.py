@@ -1,0 +1,42 @@
+"""Reads a config, and reports its mistakes before any work is done."""
+
+from pathlib import Path
+
+from ml_collections import ConfigDict
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats.json_files import blaming
+from ifs_jax.models.spec import ModelSpec
+
+_LEAST = {
+    "data.unlabelled_count": 1,
+    "train.batch_size": 1,
+    "train.epochs": 1,
+    "train.g2_epochs": 0,
+    "train.steps_per_epoch": 0,
+    "train.log_every": 1,
+    "eval.beam_width": 1,
+    "eval.validation_pictures": 0,
+    "eval.test_pictures": 0,
+    "eval.refined_pictures": 0,
+}
+# VGG16 halves a picture four times before LPIPS last reads it.
+_LEAST_LPIPS_SIZE = 16
+
+
+def check_settings(config: ConfigDict) -> None:
+    for key, least in _LEAST.items():
+        if config[key] < least:
+            raise InputError(f"{key} must be at least {least}, not {config[key]}")
+    if config.eval.lpips_size and config.eval.lpips_size < _LEAST_LPIPS_SIZE:
+        raise InputError(f"eval.lpips_size must be 0 or at least {_LEAST_LPIPS_SIZE}, not {config.eval.lpips_size}")
+    model_spec(config)
+
+
+def model_spec(config: ConfigDict) -> ModelSpec:
+    with blaming("config.model"):
+        return ModelSpec(**config.model.to_dict())
+
+
+def data_folder(config: ConfigDict, workdir: Path) -> Path:
+    return Path(config.data.folder or workdir / "data")

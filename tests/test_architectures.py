@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+pytest.importorskip("tensorflow")
+
+from launching import launch, logged_losses
+
+# Each source then has one batch of eight training pictures.
+ONE_BATCH = {
+    "data.julia_count": 11,
+    "data.lsystem_set": "challenging",
+    "data.challenging_count": 10,
+    "data.unlabelled_count": 8,
+    "model.image_size": 32,
+    "model.max_tokens": 44,
+    "train.epochs": 1,
+    "train.g2_epochs": 0,
+    "train.steps_per_epoch": 400,
+    "train.learning_rate.g1": 0.01,
+    "train.learning_rate.g2": 0.01,
+    "eval.refined_pictures": 0,
+}
+
+
+@pytest.mark.parametrize(
+    ("encoder", "decoder"),
+    [("densenet161", "lstm"), ("resnet50", "transformer"), ("vgg16", "lstm"), ("vit", "transformer")],
+)
+def test_chosen_by_flag_it_overfits_one_batch_and_is_evaluated(encoder, decoder, tmp_path):
+    settings = ONE_BATCH | {"model.encoder": encoder, "model.sequence_decoder": decoder}
+    status, log = launch(*(f"--config.{key}={value}" for key, value in settings.items()), cwd=tmp_path)
+    assert status == 0, log
+    workdir = tmp_path / "runs" / f"smoke-{encoder}-{decoder}"
+    losses = logged_losses(workdir)
+    assert losses["sequence"][-1] < 0.03 * losses["sequence"][0]
+    assert losses["julia"][-1] < 0.03 * losses["julia"][0]
+    assert losses["reconstruction"][-1] < 0.1 * losses["reconstruction"][0]
+    assert json.loads((workdir / "metrics.json").read_text())["lsystem"]["rouge1"] > 50

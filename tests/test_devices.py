@@ -1,0 +1,63 @@
+"""Data parallelism through launch.py, on virtual CPU devices and on processes that talk over loopback."""
+
+import socket
+
+import pytest
+
+pytest.importorskip("tensorflow")
+
+from launching import launch, logged_losses, start_launch
+
+SETTINGS = ["steps_per_epoch=4", "g2_epochs=0", "log_every=1", "cosine_decay=False"]
+FLAGS = [*(f"--config.train.{setting}" for setting in SETTINGS), "--config.eval.refined_pictures=0"]
+
+
+def on_cpus(count):
+    return {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(count)}
+
+
+@pytest.fixture(scope="module")
+def flags(tmp_path_factory):
+    return [*FLAGS, f"--config.data.folder={tmp_path_factory.mktemp('data')}"]
+
+
+@pytest.fixture(scope="module")
+def single(flags, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("single")
+    status, log = launch(*flags, f"--workdir={workdir}", **on_cpus(1))
+    assert status == 0, log
+    return logged_losses(workdir)
+
+
+def assert_follows(workdir, single):
+    losses = logged_losses(workdir)
+    for name in ("sequence", "julia", "reconstruction", "gradient_norm"):
+        assert len(single[name]) == 8
+        assert losses[name] == pytest.approx(single[name], rel=5e-3)
+
+
+def test_four_devices_follow_one_and_so_do_two_processes_that_resume_from_them(flags, single, tmp_path):
+    status, log = launch(*flags, f"--workdir={tmp_path}", "--config.train.epochs=1", **on_cpus(4))
+    assert status == 0 and "(4 x cpu)" in log, log
+    (tmp_path / "metrics.json").unlink()
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        shared = [*flags, f"--workdir={tmp_path}", f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--processes=2"]
+    processes = [start_launch(*shared, f"--process={index}", **on_cpus(1)) for index in range(2)]
+    try:
+        for process in processes:
+            log = process.communicate(timeout=300)[1]
+            assert process.returncode == 0 and "(2 x cpu)" in log and "Resuming from step 4" in log, log
+    finally:
+        for process in processes:
+            process.kill()
+    assert_follows(tmp_path, single)
+
+    metrics = (tmp_path / "metrics.json").read_text()
+    assert launch(*flags, f"--workdir={tmp_path}", "--mode=eval", **on_cpus(1))[0] == 0
+    assert (tmp_path / "metrics.json").read_text() == metrics
+
+
+def test_a_batch_that_the_devices_cannot_share_is_refused(flags, tmp_path):
+    status, log = launch(*flags, f"--workdir={tmp_path}", **on_cpus(3))
+    assert status != 0 and "multiple of the 3 devices" in log
