@@ -57,6 +57,7 @@ def get_config() -> ConfigDict:
         test_pictures=0,
         refined_pictures=500,  # How many of those the search also refines; 0 leaves that out.
         lpips_size=512,  # 0 leaves LPIPS out.
+        lpips_pictures=0,  # How many test pictures it is measured on; 0 means all.
         lpips_backbone="hub",  # VGG16's ImageNet weights: "hub" or a safetensors file.
         lpips_layers="",  # weights/v0.1/vgg.pth of the lpips package; empty means that pip downloads it.
         photograph_folder="",  # For the photographs experiment; empty means six of scikit-image's.

@@ -26,5 +26,7 @@ def get_config() -> ConfigDict:
     # The penalty grows with the square of the tokens for each place, and there are 4 places here instead of 196.
     config.train.attention_weight = 0.01
     config.train.learning_rate.update(f=1e-3, g1=4e-3, g2=1e-3, g3=1e-3)
-    config.eval.update(validation_pictures=128, test_pictures=500, lpips_size=64)
+    config.eval.update(
+        validation_pictures=128, test_pictures=500, refined_pictures=100, lpips_size=64, lpips_pictures=100
+    )
     return config

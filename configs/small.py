@@ -24,5 +24,5 @@ def get_config() -> ConfigDict:
     )
     config.train.update(epochs=10, g2_epochs=1, pretrained="", alpha=0.7, attention_weight=0.01, cosine_decay=True)
     config.train.learning_rate.update(f=2e-3, g1=3e-3, g2=1e-3, g3=1e-3)
-    config.eval.update(validation_pictures=256, refined_pictures=100, lpips_size=64)
+    config.eval.update(validation_pictures=256, refined_pictures=100, lpips_size=64, lpips_pictures=200)
     return config

@@ -13,7 +13,7 @@ FLAGS = [*(f"--config.train.{setting}" for setting in SETTINGS), "--config.eval.
 
 
 def on_cpus(count):
-    return {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(count)}
+    return {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(count), "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
 
 
 @pytest.fixture(scope="module")

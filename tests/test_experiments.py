@@ -7,8 +7,9 @@ pytest.importorskip("tensorflow")
 
 import ifs_jax
 from configs import smoke
+from ifs_jax.backend import keep_compilations
 from ifs_jax.errors import InputError
-from ifs_jax.experiments import EXPERIMENTS, encoders, run_experiments, study
+from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiments, study
 
 
 def tiny_config():
@@ -23,8 +24,11 @@ def tiny_config():
 @pytest.fixture(scope="module")
 def workdir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("experiments")
+    keep_compilations()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoders, "PAPER_ENCODERS", ("compact",))
+        patch.setattr(encoders, "_SEEDS", 2)
+        patch.setattr(data_size, "_QUARTERS", (2, 4))
         run_experiments("all", tiny_config(), folder)
     return folder
 

@@ -33,8 +33,10 @@ _STORED_CHANNELS = {4: 512, 3: 512, 1: 128, 0: 64, 2: 256}
 
 
 class Lpips:
-    def __init__(self, size: int, backbone: dict[str, Any], layers: Layers) -> None:
-        self._size, self._weights = size, jax.device_put((backbone, layers))
+    """`limit` is how many pictures of a set are worth its cost; 0 means all."""
+
+    def __init__(self, size: int, limit: int, backbone: dict[str, Any], layers: Layers) -> None:
+        self._size, self.limit, self._weights = size, limit, jax.device_put((backbone, layers))
 
     def __call__(self, first: Picture, second: Picture) -> float:
         pair = np.array([to_size(Image.fromarray(picture), self._size) for picture in (first, second)])
@@ -48,7 +50,8 @@ def load_lpips(settings: ConfigDict) -> Lpips | None:
     shapes = jax.eval_shape(lambda: VGG16().init(jax.random.key(0), jnp.zeros((1, 32, 32, 3)), False))
     try:
         backbone = imagenet_variables("vgg16", settings.lpips_backbone, dict(shapes))
-        return Lpips(settings.lpips_size, backbone, _read_layers(Path(settings.lpips_layers or _fetch_layers())))
+        layers = _read_layers(Path(settings.lpips_layers or _fetch_layers()))
+        return Lpips(settings.lpips_size, settings.lpips_pictures, backbone, layers)
     except InputError as error:
         raise InputError(
             f"LPIPS: {error}. Name the files with --config.eval.lpips_backbone and --config.eval.lpips_layers, "

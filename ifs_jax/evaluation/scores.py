@@ -43,12 +43,13 @@ def label_scores(truths: Sequence[System], guesses: Guesses) -> Scores:
 
 
 def picture_scores(pictures: Sequence[System | Picture], answers: Answers, lpips: Lpips | None = None) -> Scores:
-    def compare(pair: tuple[System | Picture, System | None]) -> Scores:
-        true, redrawn = pair[0] if isinstance(pair[0], np.ndarray) else drawing(pair[0]), drawing(pair[1])
+    def compare(index: int) -> Scores:
+        picture = pictures[index]
+        true, redrawn = picture if isinstance(picture, np.ndarray) else drawing(picture), drawing(answers[index])
         scores = {"ssim": ssim(true, redrawn), "redraws": redraws(true, redrawn)}
-        return scores | {"lpips": lpips(true, redrawn)} if lpips else scores
+        return scores | {"lpips": lpips(true, redrawn)} if lpips and index < (lpips.limit or np.inf) else scores
 
-    return _means(list(thread_map(compare, zip(pictures, answers, strict=True))))
+    return _means(list(thread_map(compare, range(len(pictures)))))
 
 
 def _julia_scores(pairs: list[tuple[Julia, Julia]], parameters: Float[np.ndarray, "picture 4"] | None) -> Scores:
@@ -74,4 +75,4 @@ def _lsystem_scores(pairs: list[tuple[LSystem, LSystem]]) -> Scores:
 
 
 def _means(rows: Sequence[Mapping[str, float]]) -> Scores:
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    return {name: float(np.mean([row[name] for row in rows if name in row])) for name in rows[0]}

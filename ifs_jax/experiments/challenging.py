@@ -10,7 +10,7 @@ def run(study: Study) -> None:
     supervised = study.trial(paradigm="l1", lsystem_set="challenging")
     zero_shot = study.trial(paradigm="semi", lsystem_set="paper")
     by_grammar = study.trial(paradigm="semi", lsystem_set="by_grammar")
-    study.prepare([supervised, zero_shot, by_grammar])
+    study.prepare([supervised, zero_shot, by_grammar], ["lsystem"])
 
     answers = {}
     for title, trial in {"Supervised": supervised, "Zero-shot": zero_shot}.items():

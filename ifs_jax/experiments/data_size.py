@@ -19,7 +19,7 @@ def run(study: Study) -> None:
     splits = julia_splits(study.trial(julia_count=0).applied_to(study.config).data)
     counts = [(len(splits["train"]) + len(splits["validation"])) * quarter // 4 for quarter in _QUARTERS]
     trials = {f"Network, {count:,} pictures": study.trial(paradigm="semi", julia_count=count) for count in counts}
-    study.prepare(list(trials.values()))
+    study.prepare(list(trials.values()), ["julia"])
     curves = {
         ALONE: [study.alone(trial, "julia").scores for trial in trials.values()],
         NEAREST: [study.baselines(trial, "julia")[NEAREST].scores for trial in trials.values()],

@@ -14,12 +14,12 @@ _CELL_INCHES = 1.45
 
 def contact_sheet(columns: Mapping[str, Sequence[System | Picture | None]], rows: Sequence[str] = ()) -> Figure:
     """Pictures and systems in titled columns."""
-    count = max(map(len, columns.values()))
+    count = min(map(len, columns.values()))
     figure = Figure((_CELL_INCHES * len(columns) + 0.2, _CELL_INCHES * count + 0.4), layout="constrained")
     grid = figure.subplots(count, len(columns), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     for cells, (title, items) in zip(grid.T, columns.items(), strict=True):
         cells[0].set_title(title, fontsize=8)
-        for cell, item in zip(cells, items, strict=True):
+        for cell, item in zip(cells, items, strict=False):
             cell.imshow(item if isinstance(item, np.ndarray) else _visible(item))
     for cell, label in zip(grid[:, 0], rows, strict=False):
         cell.set_ylabel(label, fontsize=8)

@@ -26,12 +26,13 @@ from ifs_jax.experiments.trial import Trial
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
+from ifs_jax.models.spec import FAMILIES, PARADIGMS
 from ifs_jax.training.fit import WEIGHTS, fit
 from ifs_jax.training.settings import check_settings, data_folder, model_spec
 
 Results = dict[str, Result]
 # Where no grammar matches, the search runs to its end and takes many times as long.
-_UNSEEN_REFINED_SHARE = 0.1
+_UNSEEN_REFINED_SHARE = 0.4
 _log = logging.getLogger(__name__)
 
 
@@ -55,12 +56,12 @@ class Study:
         study.config.eval.test_pictures = min(self.config.eval.test_pictures or pictures, pictures)
         return study
 
-    def prepare(self, trials: Sequence[Trial]) -> None:
+    def prepare(self, trials: Sequence[Trial], families: Sequence[str] = FAMILIES) -> None:
         """Trains and scores the trials. It passes over those that another command is at, and comes back to them."""
         for timeout in (0, -1):
             for trial in trials:
                 with contextlib.suppress(Timeout), self._lock(trial).acquire(timeout):
-                    for family in model_spec(self._config(trial)).families:
+                    for family in (family for family in families if family in PARADIGMS[trial.paradigm]):
                         self.alone(trial, family)
 
     def network(self, trial: Trial) -> Network:
@@ -130,13 +131,14 @@ class Study:
         _log.info("Wrote %s, with its CSV file and figures", folder / f"{name}.md")
 
     def _size(self) -> str:
-        model, train, lpips_size = self.config.model, self.config.train, self.config.eval.lpips_size
+        model, train, settings = self.config.model, self.config.train, self.config.eval
         epoch = f" of {train.steps_per_epoch:,} steps" if train.steps_per_epoch else ""
+        some = f", for the first {settings.lpips_pictures:,} pictures" if settings.lpips_pictures else ""
         return (
             f"Size: {model.image_size} px, encoders at {model.encoder_width:.1%} of their width from "
             f"{'ImageNet' if train.pretrained else 'random'} weights, g1 {model.decoder_width} wide, "
             f"{train.epochs} + {train.g2_epochs} epochs{epoch}."
-        ) + (f" LPIPS is on VGG16 at {lpips_size} px." if lpips_size else "")
+        ) + (f"\nLPIPS is on VGG16 at {settings.lpips_size} px{some}." if settings.lpips_size else "")
 
     def _claim_workdir(self) -> None:
         settings = {part: self.config[part].to_dict() for part in ("data", "model", "train")}

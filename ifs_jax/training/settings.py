@@ -18,6 +18,7 @@ _LEAST = {
     "eval.beam_width": 1,
     "eval.validation_pictures": 0,
     "eval.test_pictures": 0,
+    "eval.lpips_pictures": 0,
     "eval.refined_pictures": 0,
 }
 # VGG16 halves a picture four times before LPIPS last reads it.

@@ -54,7 +54,9 @@ def starting_state(spec: ModelSpec, optimiser: optax.GradientTransformation, see
         replaced = {collection: state.variables[collection] | {"f": tree} for collection, tree in encoder.items()}
         return state._replace(variables=state.variables | replaced)
 
-    return jax.jit(start, out_shardings=everywhere())(seed, encoder)
+    # It runs once, and optimising each layer's random numbers would take as long as compiling the step.
+    options = {"xla_backend_optimization_level": 0} if jax.default_backend() == "cpu" else None
+    return jax.jit(start, out_shardings=everywhere(), compiler_options=options)(seed, encoder)
 
 
 def loss_weights(spec: ModelSpec, train: ConfigDict) -> dict[str, float]:
