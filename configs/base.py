@@ -62,4 +62,7 @@ def get_config() -> ConfigDict:
         lpips_layers="",  # weights/v0.1/vgg.pth of the lpips package; empty means that pip downloads it.
         photograph_folder="",  # For the photographs experiment; empty means six of scikit-image's.
     )
-    return ConfigDict(dict(data=data, model=model, train=train, eval=evaluation)).lock()
+    experiments = dict(
+        data_size_paradigm="semi",  # What the data_size experiment trains: "semi", "joint" or "l2".
+    )
+    return ConfigDict(dict(data=data, model=model, train=train, eval=evaluation, experiments=experiments)).lock()

@@ -29,4 +29,6 @@ def get_config() -> ConfigDict:
     config.eval.update(
         validation_pictures=128, test_pictures=500, refined_pictures=100, lpips_size=64, lpips_pictures=100
     )
+    # That experiment scores Julia sets only, and this trains in half the time.
+    config.experiments.data_size_paradigm = "l2"
     return config

@@ -42,6 +42,8 @@ class Study:
         check_settings(config)
         if not config.eval.refined_pictures:
             raise InputError("experiments report the refinement, so eval.refined_pictures must be at least 1")
+        if "julia" not in PARADIGMS.get(config.experiments.data_size_paradigm, ()):
+            raise InputError("experiments.data_size_paradigm must be semi, joint or l2")
         self.config, self.lpips = config, load_lpips(config.eval)
         self._workdir, self._usual = workdir, Trial.of(config)
         self._claim_workdir()
