@@ -30,3 +30,9 @@ def test_with_edges_a_shaded_picture_is_read_as_an_lsystem(tmp_path, capsys):
     assert main(["infer", str(tmp_path / "shaded.png"), "--edges", "--effort=none", "--json"]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert (answer["system"]["family"], answer["verdict"]) == ("lsystem", "approximate")
+
+
+def test_grain_does_not_cover_the_edge_picture():
+    levels = np.random.default_rng(0).normal(100, 8, (256, 256)) + 100 * (np.arange(256) >= 128)
+    edges = np.asarray(edge_picture(Image.fromarray(levels.astype(np.uint8))))[..., 0]
+    assert edges[:, 124:132].max(1).min() > 100 and (edges[:, :120] > 0).mean() < 0.05
