@@ -10,7 +10,7 @@ demo: .venv/.base
 	$(BIN)/ifs-jax infer examples --out=demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

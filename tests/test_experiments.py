@@ -42,7 +42,9 @@ def test_each_experiment_writes_a_table_a_csv_file_and_a_figure(workdir, name):
     text = (workdir / "results" / f"{name}.md").read_text()
     assert "32 px" in text and all(f"| {label} " in text for label in labels)
     figures = list((workdir / "results").glob(f"{name}*.png"))
-    assert figures and all(Image.open(figure).width > 400 and figure.name in text for figure in figures)
+    assert figures and all(
+        Image.open(figure).convert("L").entropy() > 0.2 and figure.name in text for figure in figures
+    )
 
 
 def test_a_repeated_command_trains_nothing_and_redoes_only_what_is_missing(workdir, monkeypatch):
