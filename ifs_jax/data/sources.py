@@ -11,6 +11,7 @@ import numpy as np
 from ml_collections import ConfigDict
 from PIL import Image
 
+from ifs_jax.data import fractaldb
 from ifs_jax.data.drawing import draw_example, in_random_look, to_size
 from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.views import view_example
@@ -18,7 +19,7 @@ from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
 from ifs_jax.models.heads import parameters_of
 from ifs_jax.pictures import picture_files, read_picture
-from ifs_jax.systems import Julia, LSystem, System, affine
+from ifs_jax.systems import Julia, LSystem, System
 
 Example = dict[str, Any]
 _PICTURES_PER_CATEGORY = 200
@@ -80,11 +81,11 @@ def _fractaldb_source(data: ConfigDict, size: int) -> Source:
 
     @functools.cache
     def maps(seed: int, category: int) -> np.ndarray:
-        return affine.sample_category(np.random.default_rng([seed, 3, category]))
+        return fractaldb.sample_category(np.random.default_rng([seed, 3, category]))
 
     def example(row: tuple[int, int, int]) -> Example:
         seed, category, index = row
-        picture = affine.draw_instance(maps(seed, category), np.random.default_rng([seed, 4, index]))
+        picture = fractaldb.draw_instance(maps(seed, category), np.random.default_rng([seed, 4, index]))
         return {"image": to_size(picture, size)}
 
     rows = [(data.seed, index % categories, index) for index in range(data.unlabelled_count)]

@@ -2,16 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.json_files import blaming, read_json
-from ifs_jax.systems import Julia, LSystem, Mandelbrot, System
+from ifs_jax.systems import System
 
 VERSION = 1
-_ADAPTERS: dict[str, TypeAdapter] = {kind.family: TypeAdapter(kind) for kind in (Julia, Mandelbrot, LSystem)}
+_ADAPTERS: dict[str, TypeAdapter] = {kind.family: TypeAdapter(kind) for kind in get_args(System)}
 
 
 def system_to_dict(system: System) -> dict[str, Any]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from PIL import Image
 
 from ifs_jax.parallel import thread_map
+from ifs_jax.systems.affine import Affine
 from ifs_jax.systems.julia import Julia, Mandelbrot
 from ifs_jax.systems.lsystem import LSystem
 
-System = Julia | Mandelbrot | LSystem
+System = Julia | Mandelbrot | LSystem | Affine
 
 
 def render_batch(systems: Iterable[System], size: int) -> Iterator[Image.Image]:
