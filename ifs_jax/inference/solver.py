@@ -18,7 +18,7 @@ from ifs_jax.inference.julia.target import Target
 from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
 from ifs_jax.inference.lsystem.ink import Ink
-from ifs_jax.inference.lsystem.paper import without_grid
+from ifs_jax.inference.paper import without_grid
 from ifs_jax.inference.reading import Reading, known_kinds, read
 from ifs_jax.inference.regions import candidate_regions, is_blank, touches_edge, without_labels
 from ifs_jax.models.loading import load_network

@@ -1,0 +1,1 @@
+"""The search for affine maps, and its verdict."""

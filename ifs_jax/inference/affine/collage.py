@@ -1,0 +1,113 @@
+"""Finds maps one at a time, as self-similarities of the figure, and looks for the next where it is still bare."""
+
+import numpy as np
+from jaxtyping import Bool
+
+from ifs_jax.inference.affine import polish, starts
+from ifs_jax.inference.affine.descent import descend, field_of
+from ifs_jax.inference.affine.figure import Figure
+from ifs_jax.inference.affine.nearest import Nearest
+from ifs_jax.inference.affine.polish import Fit
+from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
+from ifs_jax.systems.attractor import Matrices, Points, moved
+
+_STARTS = 16_384
+_FINALISTS = 128
+# Each is a number of landmarks and a number of steps.
+_ROUGH, _CLOSE = (32, 12), (256, 48)
+_STRICTNESSES = (0.03, 0.01, 0.1)
+
+
+class Collage:
+    def __init__(self, figure: Figure, most: int) -> None:
+        self._figure, self._most, self._pool = figure, most, Pool(figure)
+        self._field, self._rng = field_of(figure.nearest), np.random.default_rng(0)
+        self._tried: set[bytes] = set()
+        self._best = Fit(np.empty((0, 3, 3)), np.inf)
+        self._rounds = 0
+
+    def suggest(self, matrices: Matrices) -> None:
+        """Single maps from elsewhere, which may be rough."""
+        everywhere = np.ones(len(self._figure.sites), bool)
+        self._pool.add(np.concatenate([matrices, self._closely(matrices)]), everywhere)
+
+    def round(self) -> list[Fit]:
+        """One batch of starts. Returns the new collages, best first."""
+        figure, rng = self._figure, self._rng
+        bare = self._bare()
+        part = figure.sites[bare]
+        patches = starts.patches_of(part, figure.unit, rng)
+        guesses = [
+            starts.at_extremes(figure, part, _STARTS // 2, rng),
+            *(starts.at_extremes(figure, patches[i], _STARTS // 16, rng) for i in rng.integers(len(patches), size=4)),
+            starts.onto_patches(figure, patches, _STARTS // 4, rng),
+        ]
+        found = self._leaders(rng.permutation(np.concatenate(guesses)), bare)
+        self._pool.add(np.concatenate([self._closely(found), self._flat(patches)]), bare)
+        self._pool.add(self._closely(self._leaders(starts.quotients(self._pool.matrices, 2048, rng), bare)), bare)
+        self._rounds += 1
+        return self._new_collages(bare)
+
+    def _bare(self) -> Bool[np.ndarray, " site"]:
+        """What the surest maps leave. One is left out now and then, since it may be standing in for a better one."""
+        strictness = _STRICTNESSES[self._rounds % len(_STRICTNESSES)]
+        kept = self._pool.cover(self._most, strictness, 0, self._rng) if self._rounds else self._best.matrices
+        kept = kept[self._pool.strays(kept) < 2 * strictness + self._pool.strays(kept[:1]).sum()]
+        if len(kept) and self._rounds % 2 == 0:
+            kept = kept[: self._rng.integers(len(kept))]
+        while (bare := ~self._pool.covers(kept).any(0)).sum() < 3 and len(kept):
+            kept = kept[:-1]
+        return bare
+
+    def _leaders(self, guesses: Matrices, bare: Bool[np.ndarray, " site"]) -> Matrices:
+        """After a rough descent: the largest images that lie near the ink, and on the bare part of it."""
+        figure = self._figure
+        if not len(guesses := guesses[is_plausible(guesses)]):
+            return guesses
+        sample, slack = figure.landmarks[: _ROUGH[0]], 2 * figure.unit
+        wanted = Nearest(figure.sites[bare], figure.shape)
+        # Half may go anywhere on the ink, as images overlap. The rest cannot slide off to what is covered already.
+        fields = (self._field, self._field if bare.all() else field_of(wanted))
+        halves = (half for half in np.array_split(guesses, 2) if len(half))
+        ends = np.concatenate([descend(half, sample, field, _ROUGH[1], slack)[0] for half, field in zip(halves, fields, strict=False)])
+        ends, errors = descend(ends, sample, self._field, 4, slack)
+        merits = abs(np.linalg.det(ends)) / (errors + slack**2 / 2 + figure.grain**2) * is_plausible(ends)
+        novelty = (wanted.distances(moved(ends, sample[:12])) < 6 * figure.unit).mean(1)
+        order = np.argsort(-merits * (novelty + 0.02) ** 2)[: 16 * _FINALISTS]
+        return ends[order[distinct(figure, ends[order], 10 * figure.unit)[:_FINALISTS]]]
+
+    def _closely(self, matrices: Matrices) -> Matrices:
+        if not len(matrices):
+            return matrices
+        return descend(matrices, self._figure.landmarks[: _CLOSE[0]], self._field, _CLOSE[1], 0.5)[0]
+
+    def _flat(self, patches: list[Points]) -> Matrices:
+        """Maps that squash the figure onto a patch's longer axis, as onto a fern's stem."""
+        maps = []
+        _, own_axes = np.linalg.eigh(self._figure.spread @ self._figure.spread.T)
+        along = self._figure.landmarks @ own_axes[:, 1]
+        for patch in patches:
+            centred = patch - patch.mean(0)
+            axis = np.linalg.eigh(centred.T @ centred)[1][:, 1]
+            reach = centred @ axis
+            linear = np.outer(axis, own_axes[:, 1]) * (np.ptp(reach) + 4 * self._figure.unit) / (np.ptp(along) + 1)
+            middle = patch.mean(0) + axis * (reach.min() + reach.max()) / 2
+            maps.append(starts.pinned(linear[None], own_axes[:, 1] * (along.min() + along.max()) / 2, middle))
+        return np.concatenate(maps)
+
+    def _new_collages(self, bare: Bool[np.ndarray, " site"]) -> list[Fit]:
+        figure, fits = self._figure, []
+        for strictness, noise in zip(_STRICTNESSES * 2, (0, 0, 0, 0.15, 0.15, 0.15), strict=True):
+            matrices = self._pool.cover(self._most, strictness, noise, self._rng)
+            if len(matrices) > 1 and matrices.tobytes() not in self._tried:
+                self._tried.add(matrices.tobytes())
+                fits.append(polish.as_collage(figure, matrices, 0))
+        fits = [polish.as_collage(figure, fit.matrices, 6) for fit in sorted(fits, key=cost)[:2]]
+        if fits:
+            self._pool.add(np.concatenate([fit.matrices for fit in fits]), bare)
+        return sorted(fits, key=cost)
+
+
+def cost(fit: Fit) -> float:
+    """Another map has to earn its place."""
+    return (fit.misfit + 0.01) * 1.15 ** len(fit.matrices)

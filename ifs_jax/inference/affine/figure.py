@@ -1,0 +1,134 @@
+"""A picture's ink as the set of points that an attractor should be."""
+
+import functools
+
+import cv2
+import numba
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from ifs_jax.inference.affine.nearest import Nearest, pixels_of
+from ifs_jax.inference.imaging import Plane
+from ifs_jax.inference.marks import Marks, reduced
+from ifs_jax.systems.affine import disc
+from ifs_jax.systems.attractor import Matrix, Points
+
+Mask = Bool[np.ndarray, "height width"]
+
+# Ink is read at up to twice the size at which it is searched, margins included.
+LARGEST_EXTENT, SIDE = 1140, 640
+_USUAL_EXTENT = 480
+_WIDEST_DOT = 0.025
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Figure:
+    """Its plane is that of `amounts`: (column, row), with a pixel reaching from one whole number to the next."""
+
+    def __init__(self, marks: Marks) -> None:
+        self.marks = marks
+        factor = min((SIDE - 1) / max(marks.inked.shape), 1)
+        self.amounts: Plane = reduced(marks.amounts, factor)
+        self.shape = (self.amounts.shape[0], self.amounts.shape[1])
+        scale = 1 / (factor * marks.reduction)
+        self.to_picture: Matrix = np.array([[scale, 0, marks.corner.real], [0, scale, marks.corner.imag], [0, 0, 1]])
+
+        dot = _dot_diameter(marks.inked)
+        core = cv2.erode(marks.inked.view(np.uint8), disc(dot)).view(bool)
+        # The diameter of the dots that the picture is drawn with, in this plane's pixels.
+        self.dot = dot * factor
+        # One to a pixel. With wide dots, these are the dots' centres.
+        self.points = thinned(factor * centres(core), 1)
+        self.mask = mask_of(self.points, self.shape)
+        self.nearest = Nearest(self.points, self.shape)
+        self.extent = max(float(np.ptp(self.points, axis=0).max()), 1.0)
+        # Lengths that should grow with the figure are multiples of this.
+        self.unit = max(self.extent / _USUAL_EXTENT, 0.4)
+        self.centre, self.spread = moments(self.points)
+
+    @functools.cached_property
+    def edge(self) -> Points:
+        """In a solid figure, only these say anything about the maps."""
+        return self.points[edge_of(self.mask).ravel()[pixels_of(self.points, self.shape)]]
+
+    @functools.cached_property
+    def landmarks(self) -> Points:
+        """Points of the edge, ordered so that any number of the first are spread evenly."""
+        return spread_out(self.edge, 256)
+
+    @functools.cached_property
+    def sites(self) -> Points:
+        """What maps have to cover: the edge closely, and the inside loosely."""
+        return np.concatenate([thinned(self.edge, 4 * self.unit), thinned(self.points, 9 * self.unit)])
+
+    @functools.cached_property
+    def sources(self) -> Points:
+        """Enough points to stand for the whole figure in a collage."""
+        return np.concatenate([thinned(self.edge, 2 * self.unit), thinned(self.points, 3.5 * self.unit)])
+
+    @functools.cached_property
+    def grain(self) -> float:
+        """How far apart the points of a sparse cloud lie, as the radius that joins most of them. 0 for other figures."""
+        for radius in range(int(6 * self.unit) + 1):
+            joined = cv2.dilate(self.mask.view(np.uint8), disc(2 * radius + 1))
+            labels = cv2.connectedComponents(joined)[1].take(pixels_of(self.points, self.shape))
+            if (np.bincount(labels)[labels] <= 2).mean() < 0.04:
+                break
+        return float(radius)
+
+
+def centres(mask: Mask) -> Points:
+    return cv2.findNonZero(mask.view(np.uint8)).reshape(-1, 2) + 0.5
+
+
+def mask_of(points: Points, shape: tuple[int, int]) -> Mask:
+    mask = np.zeros(shape, bool)
+    mask.ravel()[pixels_of(points, shape)] = True
+    return mask
+
+
+def edge_of(mask: Mask) -> Mask:
+    return mask & ~cv2.erode(mask.view(np.uint8), _SQUARE).view(bool)
+
+
+def thinned(points: Points, cell: float) -> Points:
+    """In each occupied cell of a grid, the point nearest its middle."""
+    return points[_middlemost(points / cell - np.floor(points.min(0) / cell))]
+
+
+@numba.njit(cache=True, nogil=True)
+def _middlemost(points: Points) -> Int[np.ndarray, " cell"]:
+    columns = int(points[:, 0].max()) + 1
+    chosen = np.full(columns * (int(points[:, 1].max()) + 1), -1)
+    offsets = np.ones(len(chosen))
+    for index in range(len(points)):
+        x, y = points[index]
+        cell, offset = int(y) * columns + int(x), (x % 1 - 0.5) ** 2 + (y % 1 - 0.5) ** 2
+        if offset < offsets[cell]:
+            chosen[cell], offsets[cell] = index, offset
+    return chosen[chosen >= 0]
+
+
+def spread_out(points: Points, count: int) -> Points:
+    """Each the farthest from those before it, so that tips and corners come first."""
+    places = points[:: len(points) // 4000 + 1] @ [1, 1j]
+    gaps, chosen = 1e3 * abs(places - places.mean()) + 1e3, []
+    for _ in range(count):
+        chosen.append(places[gaps.argmax()])
+        gaps = np.minimum(gaps, abs(places - chosen[-1]))
+    return np.array(chosen).view(float).reshape(-1, 2)
+
+
+def moments(points: Points) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, "2 2"]]:
+    """The mean, and a square root of the covariance of the points' pixels."""
+    centred = points - points.mean(0)
+    return points.mean(0), np.linalg.cholesky(centred.T @ centred / len(points) + np.eye(2) / 12)
+
+
+def _dot_diameter(inked: Mask) -> int:
+    """Of the widest disc that all the ink is made of. A smooth, solid shape is made of any, and gets 1."""
+    ink, edge = inked.view(np.uint8), np.count_nonzero(edge_of(inked))
+    for diameter in range(2, int(_WIDEST_DOT * max(inked.shape)) + 1):
+        if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > 0.04 * edge:
+            return diameter - 1
+    return 1
