@@ -30,6 +30,7 @@ class Marks:
         self.picture_shape = (picture.height, picture.width)
         self.background = paper_colour(pixels) if background is None else background
         distances = distance_from(self.background, pixels)
+        self.distances = distances
         visible = distances > min(_FAINTEST_INK, int(distances.max()) / 2)
         left, top, width, height = cv2.boundingRect(visible.view(np.uint8))
         strengths = _strength(pixels[visible][:: int(visible.sum()) // 100_000 + 1] - self.background)

@@ -12,7 +12,7 @@ from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
 from ifs_jax.systems.attractor import Matrices, Points, moved
 
 _STARTS = 16_384
-_FINALISTS = 128
+_FINALISTS = 96
 # Each is a number of landmarks and a number of steps.
 _ROUGH, _CLOSE = (32, 12), (256, 48)
 _STRICTNESSES = (0.03, 0.01, 0.1)
@@ -23,8 +23,11 @@ class Collage:
         self._figure, self._most, self._pool = figure, most, Pool(figure)
         self._field, self._rng = field_of(figure.nearest), np.random.default_rng(0)
         self._tried: set[bytes] = set()
-        self._best = Fit(np.empty((0, 3, 3)), np.inf)
         self._rounds = 0
+
+    @property
+    def leaders(self) -> Matrices:
+        return self._pool.matrices[:100]
 
     def suggest(self, matrices: Matrices) -> None:
         """Single maps from elsewhere, which may be rough."""
@@ -43,7 +46,11 @@ class Collage:
             starts.onto_patches(figure, patches, _STARTS // 4, rng),
         ]
         found = self._leaders(rng.permutation(np.concatenate(guesses)), bare)
-        self._pool.add(np.concatenate([self._closely(found), self._flat(patches)]), bare)
+        plain = starts.at_extremes(figure, part, _STARTS // 8, rng, plain=True)
+        plain = plain[distinct(figure, plain, 2 * figure.unit)]
+        errors = descend(plain, figure.landmarks, self._field, 1, 0)[1] + 0.2
+        plain = plain[np.argsort(errors / abs(np.linalg.det(plain)) ** 0.5)[: _FINALISTS // 4]]
+        self._pool.add(np.concatenate([self._closely(np.concatenate([found, plain])), plain, self._flat(patches)]), bare)
         self._pool.add(self._closely(self._leaders(starts.quotients(self._pool.matrices, 2048, rng), bare)), bare)
         self._rounds += 1
         return self._new_collages(bare)
@@ -51,7 +58,7 @@ class Collage:
     def _bare(self) -> Bool[np.ndarray, " site"]:
         """What the surest maps leave. One is left out now and then, since it may be standing in for a better one."""
         strictness = _STRICTNESSES[self._rounds % len(_STRICTNESSES)]
-        kept = self._pool.cover(self._most, strictness, 0, self._rng) if self._rounds else self._best.matrices
+        kept = self._pool.cover(self._most, strictness, 0, self._rng)
         kept = kept[self._pool.strays(kept) < 2 * strictness + self._pool.strays(kept[:1]).sum()]
         if len(kept) and self._rounds % 2 == 0:
             kept = kept[: self._rng.integers(len(kept))]

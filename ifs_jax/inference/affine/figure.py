@@ -39,6 +39,7 @@ class Figure:
         self.dot = dot * factor
         # One to a pixel. With wide dots, these are the dots' centres.
         self.points = thinned(factor * centres(core), 1)
+        self.ink = thinned(factor * centres(marks.inked), 1) if dot > 1 else self.points
         self.mask = mask_of(self.points, self.shape)
         self.nearest = Nearest(self.points, self.shape)
         self.extent = max(float(np.ptp(self.points, axis=0).max()), 1.0)

@@ -1,7 +1,5 @@
 """The self-similarities found so far, and the fewest of them whose images cover the figure."""
 
-from collections.abc import Sequence
-
 import numba
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -39,8 +37,8 @@ class Pool:
         self._covers = np.empty((0, len(figure.sites)), bool)
         self._probes = np.concatenate([figure.landmarks, figure.edge[:: len(figure.edge) // 400 + 1]])
 
-    def add(self, matrices: Matrices, bare: Bool[np.ndarray, " site"], keep: Sequence[int] = ()) -> None:
-        """When the pool is full, it keeps those at `keep` and the best at covering the figure or its `bare` sites."""
+    def add(self, matrices: Matrices, bare: Bool[np.ndarray, " site"]) -> None:
+        """When the pool is full, it keeps the best at covering the figure or its `bare` sites."""
         matrices = matrices[is_plausible(matrices)]
         every = np.concatenate([self.matrices, matrices])
         strays = np.concatenate([self._strays, self.strays(matrices)])
@@ -50,7 +48,6 @@ class Pool:
         order = np.argsort(strays, kind="stable")
         order = order[distinct(self._figure, every[order], 3 * self._figure.unit)]
         places = np.minimum(*ranks)
-        places[list(keep)] = -1
         order = order[np.argsort(places[order], kind="stable")[:_CAPACITY]]
         self.matrices, self._strays, self._covers = every[order], strays[order], covers[order]
 

@@ -11,7 +11,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
-from scipy.ndimage import laplace
 from scipy.special import softmax
 
 from ifs_jax.inference.affine.starts import any_orthogonal, orthogonal
@@ -21,16 +20,9 @@ from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, seen_through
 # In the plane where the density has unit covariance.
 _FREQUENCIES, _HIGHEST = 96, 11.0
 _TABLE_SIDE, _TABLE_STEP = 257, 0.1
-_LEAST_CONTRACTION = 0.85
+_LEAST_CONTRACTION = 0.8
 _POPULATION = 64
 _STEPS = 12
-_BLUR=1.3
-_K0=2
-_K1=4
-_TURN=.7
-_EL=2.5
-_DAMP=1.5
-_EXTRA=.5
 # A system is its maps' rows, with the logarithm of each probability, and then the variance of the blur.
 Systems = Float[np.ndarray, "system number"]
 
@@ -47,15 +39,16 @@ class _Target(NamedTuple):
 class Population:
     """Systems of `count` maps. A wrong map mostly has the right place and shape, so mutation turns it there."""
 
-    def __init__(self, density: Plane, count: int, suggestions: list[Maps]) -> None:
+    def __init__(self, density: Plane, blur: float, count: int, suggestions: list[Maps], rng: np.random.Generator) -> None:
+        """`blur` is about the variance of the density's blur, in square pixels."""
         rows, columns = np.nonzero(density)
         places, masses = np.column_stack([columns, rows]) + 0.5, density[rows, columns] / density.sum()
         centre = masses @ places
         spread = np.linalg.cholesky((places - centre).T * masses @ (places - centre) + np.eye(2) / 12)
         self._frame = np.block([[spread, centre[:, None]], [np.array([0, 0, 1])]])
         self._places, self._masses = (places - centre) @ np.linalg.inv(spread).T, masses / masses.sum(dtype=float)
-        self._target = _target(self._places, self._masses, spread, _blur_variance(density))
-        self._count, self._rng = count, np.random.default_rng(0)
+        self._target = _target(self._places, self._masses, spread, blur)
+        self._count, self._rng = count, rng
         self._clusters = self._clustered()
         systems = np.column_stack([self._clusters.reshape(_POPULATION, -1), np.zeros(_POPULATION)])
         for system, maps in zip(systems, (maps for maps in suggestions if len(maps) == count), strict=False):
@@ -65,9 +58,9 @@ class Population:
 
     def evolve(self, generations: int) -> None:
         for _ in range(generations):
-            # Half of the children come from the leaders, and each replaces only its own parent, which keeps variety.
+            # Leaders have more children, but each replaces only its own parent, which keeps variety.
             order = np.argsort(self._errors)
-            parents = order[(_POPULATION * self._rng.random(_POPULATION) ** _EL).astype(int)]
+            parents = order[(_POPULATION * self._rng.random(_POPULATION) ** 2.5).astype(int)]
             children, errors = self._improved(self._mutated(self._systems[parents]))
             for parent, child, error in zip(parents, children, errors, strict=True):
                 if error < self._errors[parent]:
@@ -100,9 +93,9 @@ class Population:
 
     def _mutated(self, systems: Systems) -> Systems:
         rng, maps = self._rng, systems[:, :-1].reshape(-1, 7).copy()
-        is_chosen = rng.random((_POPULATION, self._count)) < _EXTRA / self._count
+        is_chosen = rng.random((_POPULATION, self._count)) < 0.5 / self._count
         is_chosen[np.arange(_POPULATION), rng.integers(self._count, size=_POPULATION)] = True
-        changed = np.where(rng.random((len(maps), 1)) < _TURN, maps, rng.permutation(self._clusters.reshape(-1, 7)))
+        changed = np.where(rng.random((len(maps), 1)) < 0.7, maps, rng.permutation(self._clusters.reshape(-1, 7)))
         changed[:, :4] = (changed[:, :4].reshape(-1, 2, 2) @ any_orthogonal(len(maps), rng)).reshape(-1, 4)
         return np.column_stack([np.where(is_chosen.reshape(-1, 1), changed, maps).reshape(_POPULATION, -1), systems[:, -1]])
 
@@ -120,14 +113,7 @@ def _target(places: Float[np.ndarray, "pixel 2"], masses: Float[np.ndarray, " pi
     radii = 0.4 + (_HIGHEST - 0.4) * (order / _FREQUENCIES) ** 0.9
     waves = radii[:, None] * orthogonal(order * np.pi * (5**0.5 - 1) / 2)[:, 0]
     area = np.linalg.det(spread)
-    return _Target(*map(jnp.asarray, (table.reshape(-1, 3), waves, spread / area**0.5, _BLUR * blur / area)))
-
-
-def _blur_variance(density: Plane) -> float:
-    """In square pixels, from how quickly the power falls with frequency."""
-    curvature = laplace(density.astype(float))
-    third = sum(np.square(np.diff(curvature, axis=axis)).sum() for axis in (0, 1))
-    return float(2.25 * np.square(curvature).sum() / (third + 1e-12))
+    return _Target(*map(jnp.asarray, (table.reshape(-1, 3), waves, spread / area**0.5, 1.3 * blur / area)))
 
 
 def _looked_up(target: _Target, waves: Float[Array, "*wave 2"]) -> tuple[Complex[Array, "*wave"], Complex[Array, "*wave 2"]]:
@@ -180,9 +166,9 @@ def _improve(systems: Float[Array, "system number"], target: _Target) -> tuple[A
 
     def step(system: Array, progress: Array) -> tuple[Array, Array]:
         errors, derivatives = _residuals(system, target)
-        weights = 1 / (1 + squares / (_K0 * _K1**progress) ** 2) ** 2
+        weights = 1 / (1 + squares / (3 * 2**progress) ** 2) ** 2
         error = weights @ errors**2
-        curvature = derivatives * weights @ derivatives.T + (_DAMP * error + 1e-3) * jnp.eye(len(system))
+        curvature = derivatives * weights @ derivatives.T + (0.6 * error + 1e-3) * jnp.eye(len(system))
         moved = system - jax.scipy.linalg.solve(curvature, derivatives @ (weights * errors), assume_a="pos")
         maps = moved[:-1].reshape(-1, 7)
         shrink = jnp.minimum(_LEAST_CONTRACTION / _longest_axes(maps[:, :4].reshape(-1, 2, 2), target), 1)

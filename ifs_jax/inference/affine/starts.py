@@ -32,10 +32,11 @@ def pinned(linear: Linear, sources: Float[np.ndarray, "*map 2"], targets: Float[
     return matrices
 
 
-def at_extremes(figure: Figure, part: Points, count: int, rng: Rng) -> Matrices:
+def at_extremes(figure: Figure, part: Points, count: int, rng: Rng, plain: bool = False) -> Matrices:
     """The farthest point of `part` in any direction is some map's image of one of the figure's farthest points.
 
-    So a direction and a linear part settle the shift, which leaves four numbers to guess and not six.
+    So a direction and a linear part settle the shift, which leaves four numbers to guess and not six. `plain`
+    maps have the round scales and angles that people choose.
     """
     largest = min(1.6 * np.linalg.norm(moments(part)[1]) / np.linalg.norm(figure.spread), 0.96)
     scales = largest * rng.uniform(0.2, 1, count)
@@ -44,6 +45,10 @@ def at_extremes(figure: Figure, part: Points, count: int, rng: Rng) -> Matrices:
     linear = any_orthogonal(count, rng) * axes @ orthogonal(rng.uniform(0, 2 * np.pi, count))
     # A stretched picture's maps are nearer to similarities once its stretch is undone.
     linear[: count // 3] = figure.spread @ linear[: count // 3] @ np.linalg.inv(figure.spread)
+    if plain:
+        scales = np.where(rng.random(count) < 0.7, 1 / rng.integers(2, 6, count), scales)
+        turns = np.pi / 12 * rng.choice([0] * 6 + [3, 4, 6, 8, 12], count) * rng.choice([-1, 1], count)
+        linear = scales[:, None, None] * orthogonal(turns, rng.choice([1, 1, 1, -1], count))
 
     directions = orthogonal(2 * np.pi / _DIRECTIONS * np.arange(_DIRECTIONS))[:, 0] * [1, -1]
     own, theirs = (corners[(directions @ corners.T).argmax(1)] for corners in map(_corners, (figure.edge, part)))

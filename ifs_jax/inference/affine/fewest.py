@@ -1,0 +1,67 @@
+"""Rewrites a system that matches with as few and as plain maps as still match."""
+
+import itertools
+
+import numpy as np
+
+from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.collage import Collage
+from ifs_jax.inference.affine.descent import descend, field_of
+from ifs_jax.inference.affine.figure import Figure
+from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
+from ifs_jax.inference.affine.starts import orthogonal, pinned
+from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.systems.attractor import Matrices, moved
+
+_TRIES = 3
+
+
+def simplified(trial: Trial, collage: Collage) -> Trial:
+    figure = trial.figure
+    while len(trial.matrices) > 2 and (fewer := _with_fewer(trial, collage)):
+        trial = fewer
+    matrices = _upright(figure, trial.matrices)
+    matrices = polish.as_attractor(figure, matrices[np.argsort(-abs(np.linalg.det(matrices)))], 6, 0.8).matrices
+    return final if polish.is_sound(matrices) and (final := Trial(figure, matrices)).matches else trial
+
+
+def _with_fewer(trial: Trial, collage: Collage) -> Trial | None:
+    """Drops a map, or replaces two or more by one. Where a map f stands as fa and fb, f is a quotient of those."""
+    figure, matrices = trial.figure, trial.matrices
+    pool = Pool(figure)
+    inverses = np.linalg.inv(matrices[abs(np.linalg.det(matrices)) > 1e-3])[:, None]
+    others = np.concatenate([(matrices @ inverses).reshape(-1, 3, 3), collage.leaders])
+    others = others[is_plausible(others)]
+    strays = pool.strays(others)
+    others, strays = (values[strays < 0.1 + 2 * pool.strays(matrices).max()] for values in (others, strays))
+    own, theirs = pool.covers(matrices), pool.covers(others)
+    options = []
+    for size, news in ((1, None), (2, theirs), (3, theirs), (4, theirs)):
+        for dropped in itertools.combinations(range(len(matrices)), size):
+            bare = own.any(0) & ~np.delete(own, dropped, 0).any(0)
+            kept, left = np.delete(matrices, dropped, 0), bare.sum()
+            if news is not None and len(news):
+                lefts = (~news[:, bare]).sum(1) + 0.3 * bare.sum() * strays
+                kept, left = np.concatenate([kept, others[[lefts.argmin()]]]), lefts.min()
+            if len(kept) > 1 and left < 0.06 * len(bare):
+                options.append((left, kept))
+    misfit = polish.as_attractor(figure, matrices, 0, 1.5).misfit
+    for _, kept in sorted(options, key=lambda option: option[0])[:_TRIES]:
+        fit = polish.as_attractor(figure, polish.as_collage(figure, kept, 4).matrices, 6, 1.5)
+        if fit.misfit < 1.5 * misfit + 0.02 and (fewer := Trial(figure, fit.matrices)).matches:
+            return fewer
+    return None
+
+
+def _upright(figure: Figure, matrices: Matrices) -> Matrices:
+    """In a symmetric figure a map may be turned or mirrored to no effect. This picks the form that turns least."""
+    turns = np.concatenate([orthogonal(np.radians(np.arange(0, 360, 2)), mirror) for mirror in (1, -1)])
+    guesses = pinned(figure.spread @ turns @ np.linalg.inv(figure.spread), figure.centre, figure.centre)
+    errors = figure.nearest.distances(moved(guesses, figure.landmarks[:64])).mean(1)
+    guesses = descend(guesses[np.argsort(errors)[:64]], figure.landmarks, field_of(figure.nearest), 48, 0.2)[0]
+    symmetries = guesses[(Pool(figure).strays(guesses) < 0.02) & (abs(abs(np.linalg.det(guesses)) - 1) < 0.02)]
+    symmetries = np.concatenate([np.eye(3)[None], symmetries[distinct(figure, symmetries, 8 * figure.unit)]])
+    forms = matrices[:, None] @ symmetries
+    # The trace is largest for the least turn, and the first form wins a tie.
+    plainness = np.trace(forms, axis1=2, axis2=3) + 0.5 * np.linalg.det(forms) + 0.02 * (np.arange(len(symmetries)) == 0)
+    return forms[np.arange(len(matrices)), plainness.argmax(1)]

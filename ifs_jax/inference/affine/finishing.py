@@ -1,0 +1,100 @@
+"""From maps in the figure's plane to the system that the user gets: placed on the picture, and in its look."""
+
+import dataclasses
+from typing import Any
+
+import cv2
+import numpy as np
+from jaxtyping import Float, UInt8
+
+from ifs_jax.inference.affine.figure import Figure, mask_of
+from ifs_jax.inference.affine.starts import orthogonal, pinned
+from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.imaging import Plane, blur, detail_correlation
+from ifs_jax.inference.marks import reduced
+from ifs_jax.systems import Affine
+from ifs_jax.systems.affine import frame_to_pixels
+from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, even_points, moved, seen_through
+from ifs_jax.systems.fields import hex_colour
+
+_DECIMALS = 5
+_MOST_POINTS = 5_000_000
+# Out of 255. Maps whose inks differ by less share one.
+_SAME_INK = 60
+
+
+def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Maps | None = None) -> Finding:
+    """`classic` is a catalogue entry and its view in the figure's plane. `maps` have probabilities that stand."""
+    figure = trial.figure
+    height, width = figure.marks.picture_shape
+    to_frame = np.linalg.solve(frame_to_pixels(height, width), figure.to_picture)
+    shades, makers, look, weights = _look(trial)
+    weights = weights if maps is None else maps[:, 6]
+    if classic:
+        entry, view = classic
+        weights = entry.probabilities if weights is None else weights
+        system = dataclasses.replace(entry, maps=_rounded(as_rows(entry.matrices, weights), 7), view=_view(to_frame @ view))
+    else:
+        rows = as_rows(seen_through(to_frame, trial.matrices), weights)
+        system = Affine(_rounded(rows, _DECIMALS), view=_view(np.eye(3)))
+    system = dataclasses.replace(
+        system,
+        aspect=width / height,
+        ink=_inks(figure, shades, makers, len(trial.matrices)),
+        background=hex_colour(figure.marks.background),
+        **look,
+    )
+    sigma = max(0.8, figure.extent / 500, figure.grain, figure.dot / 3)
+    return Finding(system, detail_correlation(figure.amounts, shades, sigma), trial.matches)
+
+
+def _look(trial: Trial) -> tuple[Plane, UInt8[np.ndarray, "height width"], dict[str, Any], Float[np.ndarray, " map"] | None]:
+    """The redrawing in the figure's plane, the map behind each pixel, the fields of its look, and the probabilities."""
+    figure = trial.figure
+    side = max(figure.marks.picture_shape) / figure.to_picture[0, 0]
+    dot = figure.dot if figure.dot > 1 else 0.0
+    drawn = dataclasses.replace(trial.system, iterations=trial.depth, dot=min(dot / max(figure.shape), 0.1))
+    shades, makers = drawn.coverage(*figure.shape)
+    whole = shades / np.float32(255)
+    look: dict[str, Any] = {"dot": round(min(dot / side, 0.1), 5), "iterations": trial.depth}
+    error = _unexplained(figure.amounts, whole)
+    if trial.depth or error < 0.01 or (shading := trial.shading).error > 0.7 * error:
+        return whole, makers, look, None
+    # The faintest marks are single points.
+    amounts = figure.marks.amounts
+    peaks = amounts[figure.marks.inked & (amounts == cv2.dilate(amounts, np.ones((3, 3))))]
+    opacity = float(np.quantile(peaks, 0.1).clip(0.02, 1))
+    opacity = 1.0 if opacity > 0.85 else round(opacity, 2)
+    area = max(np.pi / 4 * dot**2, figure.to_picture[0, 0] ** -2)
+    points = float(f"{shading.exposure * max(shading.gain, 1) / opacity / area:.2g}")
+    return shading.tone, makers, look | {"points": int(np.clip(points, 1, _MOST_POINTS)), "opacity": opacity}, shading.maps[:, 6]
+
+
+def _unexplained(amounts: Plane, drawn: Plane) -> float:
+    first, second = blur(amounts, 1), blur(drawn, 1)
+    return 1 - float((first * second).sum() ** 2 / (np.square(first).sum() * np.square(second).sum() + 1e-12))
+
+
+def _inks(figure: Figure, shades: Plane, makers: UInt8[np.ndarray, "height width"], count: int) -> str | tuple[str, ...]:
+    """The colour of each map's strongest ink."""
+    tints = cv2.resize(figure.marks.tints, figure.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    strengths = np.linalg.norm(tints, axis=2) * (shades > 0)
+
+    def colour(strengths: Plane) -> Float[np.ndarray, " 3"]:
+        strong = strengths >= (np.quantile(strengths[strengths > 0], 0.7) if strengths.any() else 0)
+        return np.median(tints[strong], axis=0)
+
+    inks = np.array([colour(strengths * (makers == maker)) for maker in range(count)])
+    hues = inks / (np.linalg.norm(inks, axis=1, keepdims=True) + 1e-6)
+    if 255 * np.ptp(hues, axis=0).max() < _SAME_INK:
+        return hex_colour(figure.marks.background + colour(strengths))
+    return tuple(hex_colour(figure.marks.background + ink) for ink in inks)
+
+
+def _rounded(maps: Maps, decimals: int) -> Any:
+    return (np.column_stack([maps[:, :6].round(decimals), maps[:, 6].round(4)]) + 0.0).tolist()
+
+
+def _view(matrix: Matrix) -> Any:
+    return [float(f"{value:.6g}") + 0.0 for value in as_rows(matrix[None])[0, :6]]

@@ -1,0 +1,99 @@
+"""The affine search: the catalogue, then maps one at a time, then whole systems fitted to the shading."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.classics import Classics
+from ifs_jax.inference.affine.collage import Collage, cost
+from ifs_jax.inference.affine.density import Density
+from ifs_jax.inference.affine.fewest import simplified
+from ifs_jax.inference.affine.figure import Figure
+from ifs_jax.inference.affine.finishing import finding
+from ifs_jax.inference.affine.polish import Fit
+from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.effort import Effort
+from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, seen_through
+
+MOST_MAPS = 8
+_USUAL_MAPS = 4
+# Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
+_PROMISING_COLLAGE, _PROMISING_ATTRACTOR = 0.7, 0.7
+
+
+class Search:
+    """`count` is the number of maps of an approximation. An exact answer may have fewer."""
+
+    def __init__(self, figure: Figure, proposals: Sequence[Maps], count: int | None) -> None:
+        self._figure, self._proposals, self._count = figure, list(proposals), count
+        self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
+        self._fits: list[Fit] = []
+        self._lowest_cost = np.inf
+
+    @property
+    def misfit(self) -> float:
+        return min((fit.misfit for fit in self._fits), default=np.inf)
+
+    def among_classics(self, classics: Classics, count: int) -> Finding | None:
+        figure = self._figure
+        if self._density.is_blurred:
+            return None
+        for entry, view, misfit in sorted(classics.fitted(figure, count), key=lambda fit: fit[2])[:2]:
+            matrices = seen_through(view, entry.matrices)
+            if len(matrices) > (self._count or len(matrices)) or not polish.is_sound(matrices):
+                continue
+            free = polish.as_attractor(figure, matrices, 10, 1.5)
+            self._fits.append(free)
+            # A variation on a classic does not get its name.
+            is_same = polish.as_attractor(figure, matrices, 0, 1.5).misfit < 1.3 * free.misfit + 0.01
+            if is_same and misfit < _PROMISING_ATTRACTOR and (trial := Trial(figure, matrices)).matches:
+                return finding(trial, (entry, view))
+            if len(matrices) <= MOST_MAPS and (found := self._if_match(free)):
+                return found
+            self._collage.suggest(free.matrices)
+        return None
+
+    def by_collage(self, rounds: int) -> Finding | None:
+        if self._density.is_blurred:
+            return None
+        for _ in range(rounds):
+            for collage in self._collage.round()[:1]:
+                # Later rounds mostly repeat the best so far.
+                is_new = cost(collage) < 0.97 * self._lowest_cost
+                self._lowest_cost = min(self._lowest_cost, cost(collage))
+                steps = 10 if is_new and collage.misfit < _PROMISING_COLLAGE else 0
+                self._fits.append(fit := polish.as_attractor(self._figure, collage.matrices, steps, 1.5))
+                if steps and (found := self._if_match(fit)):
+                    return found
+        return None
+
+    def closest(self, effort: Effort) -> Finding | None:
+        """Fits the shading, which may yet find a match, and otherwise returns the best of all."""
+        figure, counts = self._figure, (self._count,) if self._count else effort.affine_counts
+        shaded: list[tuple[float, Maps]] = []
+        seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=cost)[:8])]
+        for count in counts:
+            for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
+                shaded.append(((error + 0.004) * 1.15**count, maps))
+                if not self._density.is_blurred:
+                    self._fits.append(fit := polish.as_attractor(figure, as_matrices(maps), 12, 2))
+                    if found := self._if_match(fit):
+                        return found
+        if self._density.is_blurred and shaded:
+            maps = min(shaded, key=lambda fit: fit[0])[1]
+            return finding(Trial(figure, as_matrices(maps)), maps=maps)._replace(matches=False)
+        fits = [fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))]
+        if not fits:
+            return None
+        best = polish.as_attractor(figure, min(fits, key=cost).matrices, 12, 1.5)
+        return self._if_match(best) or finding(Trial(figure, best.matrices))
+
+    def _if_match(self, fit: Fit) -> Finding | None:
+        if fit.misfit > _PROMISING_ATTRACTOR:
+            return None
+        trial = Trial(self._figure, fit.matrices)
+        if not trial.matches and trial.undrawn < 0.15:
+            trial = Trial(self._figure, polish.as_attractor(self._figure, fit.matrices, 8, 0.8).matrices)
+        return finding(simplified(trial, self._collage)) if trial.matches else None

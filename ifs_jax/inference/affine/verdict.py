@@ -1,0 +1,130 @@
+"""Whether an attractor really is the figure.
+
+Shares of pixels flatter a solid shape, most of which any wrong fern covers too. So what lies astray is counted against
+what would lie astray if the attractor were shifted by a few pixels, which only outlines and holes add to.
+"""
+
+import dataclasses
+import functools
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+from ifs_jax.inference.affine.figure import Figure, Mask, centres, mask_of, thinned
+from ifs_jax.inference.affine.nearest import Nearest
+from ifs_jax.inference.affine.shading import Shading, fit_shading
+from ifs_jax.inference.affine.starts import orthogonal
+from ifs_jax.systems import Affine
+from ifs_jax.systems.affine import disc, frame_to_pixels
+from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points
+
+MOST_STRAY = 0.02
+# In pixels: how far a point may be from its counterpart, and the shift that has to spoil the fit.
+_TOLERANCE, _SHIFT = 1.3, 3.5
+_SMALLEST_EXTENT, _THINNEST = 140, 9
+_WIDEST_DOT = 0.02
+_FEWEST_CORNERS = 80
+_FEWEST_WITNESSES = 150
+_MOST_PIECES = 20_000
+_MOST_CLOUD_POINTS = 2_000_000
+
+
+class Trial:
+    """Maps in the figure's plane, drawn in the way that comes closest: whole, as a cloud, or to a finite depth."""
+
+    def __init__(self, figure: Figure, matrices: Matrices) -> None:
+        self.figure, self.matrices = figure, matrices
+        self._points = even_points(matrices, int(figure.extent * 1.5) + 1)[0]
+        self._tolerance = _TOLERANCE + 0.3 * (figure.dot > 1)
+
+    @functools.cached_property
+    def matches(self) -> bool:
+        figure = self.figure
+        is_clear = (
+            figure.extent >= _SMALLEST_EXTENT
+            and np.linalg.norm(figure.spread, -2) >= _THINNEST
+            and figure.dot <= _WIDEST_DOT * figure.extent
+        )
+        if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
+            return False
+        return _is_intricate(mask_of(self._points, figure.shape)) and (self.is_whole or self._surplus_in_cloud <= MOST_STRAY)
+
+    @functools.cached_property
+    def undrawn(self) -> float:
+        """How much of the ink is off the attractor."""
+        return self._undrawn(self._points)
+
+    @functools.cached_property
+    def surplus(self) -> float:
+        """How much of the attractor is off the ink."""
+        return _stray(thinned(self._points, 1), self.figure.nearest, self._tolerance)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.surplus <= MOST_STRAY
+
+    @functools.cached_property
+    def depth(self) -> int | None:
+        """The number of rounds, if the picture shows solid pieces whose holes have yet to open."""
+        if self.undrawn <= MOST_STRAY or not self.is_whole:
+            return None
+        for depth in range(int(np.log(_MOST_PIECES) / np.log(max(len(self.matrices), 2))), 1, -1):
+            pieces = centres(dataclasses.replace(self.system, iterations=depth).coverage(*self.figure.shape)[0] > 0)
+            if _stray(pieces, self.figure.nearest, self._tolerance) > MOST_STRAY:
+                break
+            if self._undrawn(pieces) <= MOST_STRAY:
+                return depth
+        return None
+
+    @functools.cached_property
+    def system(self) -> Affine:
+        """Whole, in a frame that is the figure's plane."""
+        view = as_rows(np.linalg.inv(frame_to_pixels(*self.figure.shape))[None])[0, :6]
+        return Affine(as_rows(self.matrices).tolist(), view=view.tolist())
+
+    @functools.cached_property
+    def shading(self) -> Shading:
+        return fit_shading(self.figure.amounts, as_rows(self.matrices), max(0.3 * self.figure.dot, 0.3), 6)
+
+    def _undrawn(self, points: Points) -> float:
+        figure = self.figure
+        return _stray(figure.ink, Nearest(points, figure.shape), self._tolerance + max(figure.dot - 1, 0) / 2)
+
+    @property
+    def _surplus_in_cloud(self) -> float:
+        """How much emptier the picture is than chance would leave a cloud of as many pixels."""
+        figure, rng = self.figure, np.random.default_rng(0)
+        other, own = (self._cloud(rng) for _ in range(2))
+        by_chance = Nearest(other, figure.shape).distances(own)
+        reach = max(float(np.quantile(by_chance, 0.95)), self._tolerance)
+        found = figure.nearest.distances(own)
+        return float(_amounts(found / reach, 1.2).mean() - 1.5 * _amounts(by_chance / reach, 1.2).mean())
+
+    def _cloud(self, rng: np.random.Generator) -> Points:
+        """A chaos game that stops when it has inked as much as the picture has."""
+        figure, count = self.figure, len(self.figure.points) / 4 / max(self.figure.dot, 1) ** 2
+        points, kernel = chaos_game(self.shading.maps, _MOST_CLOUD_POINTS, rng)[0], disc(figure.dot)
+        while (count := 1.4 * count + 1) < _MOST_CLOUD_POINTS:
+            inked = cv2.dilate(mask_of(points[: int(count)], figure.shape).view(np.uint8), kernel)
+            if inked.sum() >= 0.8 * len(figure.ink):
+                break
+        return thinned(points[: int(count)], 1)
+
+
+def _amounts(distances: Float[np.ndarray, " point"], tolerance: float) -> Float[np.ndarray, " point"]:
+    """A point that is far astray counts as several."""
+    return np.where(distances > tolerance, np.minimum(distances / tolerance, 3), 0)
+
+
+def _stray(points: Points, others: Nearest, tolerance: float) -> float:
+    sample = points[:: len(points) // 5000 + 1]
+    shifts = (tolerance - _TOLERANCE + _SHIFT) * orthogonal(np.arange(6) * np.pi / 3 + 0.2)[:, :1]
+    witnesses = _amounts(others.distances(sample + shifts), tolerance).mean() * len(points)
+    return float(_amounts(others.distances(points), tolerance).sum() / witnesses) if witnesses >= _FEWEST_WITNESSES else 1.0
+
+
+def _is_intricate(mask: Mask) -> bool:
+    """False for a polygon, a letter or a smooth curve. Maps can draw some of these, but they are no fractals."""
+    outlines, _ = cv2.findContours(cv2.dilate(mask.view(np.uint8), disc(2)), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return sum(len(cv2.approxPolyDP(outline, 1.5, True)) for outline in outlines) >= _FEWEST_CORNERS
