@@ -1,11 +1,13 @@
 """How often `infer` is right, and how far its verdict can be trusted, on varied pictures with known answers.
 
-python -m benchmarks.calibration SEED RESULTS.jsonl [--method=both|network|search] [--count KIND=N ...]
+python -m benchmarks.calibration SEED RESULTS.jsonl [--kinds KIND ... | --count KIND=N ...]
+    [--method=both|network|search] [--effort=normal|deep] [--family=FAMILY] [--no-catalogue]
 
 Each core answers one picture at a time. A run that is stopped goes on from RESULTS.jsonl.
 """
 
 import argparse
+import dataclasses
 import functools
 import json
 import multiprocessing
@@ -21,7 +23,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from benchmarks.judging import is_right
-from benchmarks.varied_pictures.kinds import draw_case
+from benchmarks.varied_pictures.kinds import KINDS, draw_case
 from ifs_jax.backend import keep_compilations
 from ifs_jax.inference.julia import view
 from ifs_jax.inference.solver import Solver
@@ -29,21 +31,45 @@ from ifs_jax.models.loading import load_network
 
 Row = dict[str, Any]
 COUNTS = {"julia": 330, "mandelbrot": 70, "classic": 300, "near-miss": 110, "other-escape": 100, "distractor": 90}
+AFFINE_COUNTS = {"affine": 100, "affine-classic": 60, "affine-near-miss": 30, "silhouette": 20}
 METHODS = ("both", "network", "search")
+# What the summary groups by: facts of the truth that have a few values, and ones that hold or not.
+_TRAITS = ("look", "framing", "sort", "change")
+_FLAGS = {"dressed": "in a figure", "jpeg": "as JPEG"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """Every field is in the task's row of results, which is how a run knows what is done."""
+
+    kind: str
+    seed: int
+    index: int
+    method: str = "both"
+    effort: str = "normal"
+    family: str | None = None
+    catalogue: bool = True
+
+    @classmethod
+    def of(cls, row: Row) -> "Task":
+        return cls(**{field.name: row[field.name] for field in dataclasses.fields(cls) if field.name in row})
 
 
 @functools.cache
-def _solver(method: str) -> Solver:
+def _solver(method: str, effort: str, family: str | None, catalogue: bool) -> Solver:
     keep_compilations()
-    solver = Solver(None if method == "search" else load_network(), "none" if method == "network" else "normal")
-    for kind in ("julia", "classic"):
+    options: dict[str, Any] = {} if catalogue else {"catalogue": False}
+    network = None if method == "search" else load_network()
+    solver = Solver(network, "none" if method == "network" else effort, family, **options)
+    # So that compiling is not timed.
+    for kind in ("affine",) if family == "affine" else ("julia", "classic"):
         solver.solve(draw_case(kind, 0, 0)[1])
     return solver
 
 
-def _answer(task: tuple[str, str, int, int]) -> Row:
-    method, kind, seed, index = task
-    solver, (truth, picture), redrawings = _solver(method), draw_case(kind, seed, index), []
+def _answer(task: Task) -> Row:
+    solver = _solver(task.method, task.effort, task.family, task.catalogue)
+    (truth, picture), redrawings = draw_case(task.kind, task.seed, task.index), []
 
     # Every escape-time candidate that is compared with the picture passes through here.
     def counting(vectors: view.Vectors, to_rows: Any = view.to_rows) -> Any:
@@ -55,16 +81,14 @@ def _answer(task: tuple[str, str, int, int]) -> Row:
         answer = solver.solve(picture).to_dict()
     effort = {"seconds": time.process_time() - started, "redrawings": sum(redrawings)}
     right = bool(is_right(answer["system"], truth))
-    return (
-        {"method": method, "kind": kind, "seed": seed, "index": index, "truth": truth, "right": right} | answer | effort
-    )
+    return vars(task) | {"truth": truth, "right": right} | answer | effort
 
 
 def _take_a_core(cores: Any) -> None:
     os.sched_setaffinity(0, {cores.get()})
 
 
-def _answers(tasks: Sequence[tuple[str, str, int, int]]) -> Iterator[Row]:
+def _answers(tasks: Sequence[Task]) -> Iterator[Row]:
     context, available = multiprocessing.get_context("spawn"), os.sched_getaffinity(0)
     cores = context.Queue()
     for core in available:
@@ -94,8 +118,9 @@ def _line(label: str, rows: Sequence[Row]) -> list[Any]:
 def summary(rows: Sequence[Row]) -> str:
     groups: dict[str, list[Row]] = {"all": list(rows)}
     for row in rows:
-        traits = [row["truth"].get(key) for key in ("look", "framing") if row["kind"] in ("julia", "mandelbrot")]
-        for trait in ("", *traits, *["in a figure"] * row["truth"]["dressed"]):
+        truth = row["truth"]
+        traits = [truth[key] for key in _TRAITS if key in truth and row["kind"] != "other-escape"]
+        for trait in ("", *traits, *(words for key, words in _FLAGS.items() if truth.get(key))):
             groups.setdefault(f"{row['kind']} {trait}", []).append(row)
     headers = ["Pictures", "Count", "Right", "Right, match", "Wrong, match", "Median s", "Mean s", "Longest s"]
     lines = [_line(label, groups[label]) for label in sorted(groups)]
@@ -116,18 +141,26 @@ def main() -> None:
     parser.add_argument("seed", type=int)
     parser.add_argument("results", type=Path)
     parser.add_argument("--method", choices=METHODS, default="both")
-    parser.add_argument("--count", nargs="+", default=[], metavar="KIND=N", help=f"instead of {COUNTS}")
+    parser.add_argument("--effort", choices=("normal", "deep"), default="normal")
+    parser.add_argument("--family", help="tell the solver the family")
+    parser.add_argument("--no-catalogue", dest="catalogue", action="store_false")
+    amounts, usual = parser.add_mutually_exclusive_group(), COUNTS | AFFINE_COUNTS
+    amounts.add_argument("--kinds", nargs="+", choices=KINDS, default=COUNTS, help=f"with these counts: {usual}")
+    amounts.add_argument("--count", nargs="+", default=[], metavar="KIND=N")
     options = parser.parse_args()
-    counts = {kind: int(count) for kind, count in (text.split("=") for text in options.count)} or COUNTS
-    wanted = [(options.method, kind, options.seed, index) for kind, count in counts.items() for index in range(count)]
+    counts = {kind: int(count) for kind, count in (text.split("=") for text in options.count)}
+    counts = counts or {kind: usual[kind] for kind in options.kinds}
+    wanted = [
+        Task.of(vars(options) | {"kind": kind, "index": index}) for kind in counts for index in range(counts[kind])
+    ]
     # Kinds are mixed, so that a part of a run is a fair sample.
-    wanted.sort(key=lambda task: task[3] / counts[task[1]])
+    wanted.sort(key=lambda task: task.index / counts[task.kind])
     with options.results.open("a+") as file:
         file.seek(0)
-        done = {(row["method"], row["kind"], row["seed"], row["index"]): row for row in map(json.loads, file)}
+        done = {Task.of(row): row for row in map(json.loads, file)}
         for row in _answers([task for task in wanted if task not in done]):
             print(json.dumps(row), file=file, flush=True)
-            done[row["method"], row["kind"], row["seed"], row["index"]] = row
+            done[Task.of(row)] = row
     print(summary([done[task] for task in wanted]))
 
 

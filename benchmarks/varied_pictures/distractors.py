@@ -41,7 +41,7 @@ def photograph(size: Size, rng: np.random.Generator) -> Image.Image:
 
 
 def text(size: Size, rng: np.random.Generator) -> Image.Image:
-    ink, paper = _ink_and_paper(rng)
+    ink, paper = ink_and_paper(rng)
     page = Image.new("RGB", size, paper)
     write_paragraph(page, (15, 15, size[0] - 15, size[1] - 15), font(rng, int(rng.choice([11, 14, 20, 40]))), ink, rng)
     return page
@@ -81,17 +81,17 @@ def shapes(size: Size, rng: np.random.Generator) -> Image.Image:
         if count == 1 or rng.random() < 0.4:
             path = path.real + 1j * path.imag * rng.uniform(0.4, 0.75)
         paths.append(path * rng.uniform(0.4, 1) * np.exp(2j * np.pi * rng.random()) + complex(*rng.normal(size=2)))
-    return _drawn(paths, size, rng, filled=rng.random() < 0.4)
+    return drawn(paths, size, rng, filled=rng.random() < 0.4)
 
 
 def scribble(size: Size, rng: np.random.Generator) -> Image.Image:
     """A random walk, free or on a lattice, or a smooth stroke through random points."""
     if rng.random() < 0.6:
         steps, headings = int(rng.choice([100, 500, 3000])), rng.choice([4, 6, 360])
-        return _drawn([np.exp(2j * np.pi * rng.integers(headings, size=steps) / headings).cumsum()], size, rng)
+        return drawn([np.exp(2j * np.pi * rng.integers(headings, size=steps) / headings).cumsum()], size, rng)
     points = rng.random((rng.integers(6, 30), 2)) @ [1, 1j]
     stroke = interpolate.CubicSpline(np.linspace(0, 1, len(points)), points)
-    return _drawn([stroke(np.linspace(0, 1, 800))], size, rng)
+    return drawn([stroke(np.linspace(0, 1, 800))], size, rng)
 
 
 def chart(size: Size, rng: np.random.Generator) -> Image.Image:
@@ -119,10 +119,10 @@ def _coloured(field: Float[np.ndarray, "height width"], rng: np.random.Generator
     return Image.fromarray(palette(shades, bytes=True)).convert("RGB")
 
 
-def _drawn(
+def drawn(
     paths: list[Complex[np.ndarray, " point"]], size: Size, rng: np.random.Generator, filled: bool = False
 ) -> Image.Image:
-    ink, paper = _ink_and_paper(rng)
+    ink, paper = ink_and_paper(rng)
     picture, points = Image.new("RGB", size, paper), np.concatenate(paths)
     low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
     scale = 0.9 * min(size[0] / (high - low).real, size[1] / (high - low).imag)
@@ -136,6 +136,6 @@ def _drawn(
     return picture
 
 
-def _ink_and_paper(rng: np.random.Generator) -> tuple[Colour, Colour]:
+def ink_and_paper(rng: np.random.Generator) -> tuple[Colour, Colour]:
     ink, paper = rng.permutation([rng.integers(0, 100, 3), rng.integers(205, 256, 3)]).tolist()
     return tuple(ink), tuple(paper)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from benchmarks.varied_pictures import Case
+from benchmarks.varied_pictures.attractors import affine, affine_classic, affine_near_miss
 from benchmarks.varied_pictures.distractors import distractor
 from benchmarks.varied_pictures.escape import julia, mandelbrot, other_escape
 from benchmarks.varied_pictures.figures import dressed, worn
 from benchmarks.varied_pictures.lines import classic, near_miss
+from benchmarks.varied_pictures.silhouettes import silhouette
 
 KINDS = {
     "julia": julia,
@@ -15,6 +17,10 @@ KINDS = {
     "near-miss": near_miss,
     "other-escape": other_escape,
     "distractor": distractor,
+    "affine": affine,
+    "affine-classic": affine_classic,
+    "affine-near-miss": affine_near_miss,
+    "silhouette": silhouette,
 }
 _DRESSED_SHARE = 0.25
 
@@ -24,4 +30,6 @@ def draw_case(kind: str, seed: int, index: int) -> Case:
     system, picture = KINDS[kind](rng)
     if is_dressed := bool(rng.random() < _DRESSED_SHARE):
         picture, _ = dressed(picture, rng)
-    return system | {"dressed": is_dressed}, worn(picture, rng).convert("RGB")
+    final = worn(picture, rng)
+    wear = {"dressed": is_dressed, "reduced": final.size != picture.size, "jpeg": final.format == "JPEG"}
+    return system | wear, final.convert("RGB")
