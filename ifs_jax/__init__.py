@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ifs_jax.api import Answer, InputError, Julia, LSystem, Mandelbrot, infer, render
+    from ifs_jax.api import Affine, Answer, InputError, Julia, LSystem, Mandelbrot, infer, render
 
-__all__ = ["Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
+__all__ = ["Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,9 +13,9 @@ from ifs_jax.formats.json_files import blaming
 from ifs_jax.formats.system_files import read_system, system_from_dict
 from ifs_jax.inference.answer import Answer
 from ifs_jax.pictures import from_array, read_picture, to_rgb
-from ifs_jax.systems import Julia, LSystem, Mandelbrot, System
+from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
 
-__all__ = ["Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
+__all__ = ["Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
 
 AnyPath = str | PathLike[str]
 
@@ -26,6 +26,8 @@ def infer(
     effort: str = "normal",
     family: str | None = None,
     library: AnyPath | None = None,
+    catalogue: bool = True,
+    maps: int | None = None,
     checkpoint: AnyPath | None = None,
     edges: bool = False,
     crop: tuple[int, int, int, int] | None = None,
@@ -41,7 +43,8 @@ def infer(
     if edges:
         pixels, family = edge_picture(pixels), family_for_edges(family)
     libraries = [Path(library)] if library else []
-    return Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries).solve(pixels, crop)
+    solver = Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries, catalogue, maps)
+    return solver.solve(pixels, crop)
 
 
 def render(

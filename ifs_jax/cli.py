@@ -12,6 +12,7 @@ from ifs_jax.inference.effort import EFFORTS
 
 _EXAMPLES = """examples:
   ifs-jax infer picture.png --out=answers
+  ifs-jax infer leaf.png --family=affine --maps=5
   ifs-jax render answers/picture.json --out=poster.png --size=4000"""
 
 
@@ -33,15 +34,19 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ifs-jax {version('ifs-jax')}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    infer = commands.add_parser("infer", help="find the Julia set, Mandelbrot view or L-system in each picture")
+    infer = commands.add_parser(
+        "infer", help="find the Julia set, Mandelbrot view, L-system or affine IFS in each picture"
+    )
     infer.add_argument("pictures", nargs="+", type=Path, metavar="PICTURE_OR_FOLDER")
     infer.add_argument("--json", action="store_true", help="print one JSON object a line")
     infer.add_argument("--out", type=Path, metavar="DIR", help="save each system and a comparison picture here")
     infer.add_argument("--effort", choices=EFFORTS, default="normal", help="none is the network's own answer")
-    infer.add_argument("--family", choices=("julia", "mandelbrot", "lsystem"), help="try only this family")
+    infer.add_argument("--family", choices=("julia", "mandelbrot", "lsystem", "affine"), help="try only this family")
     infer.add_argument(
-        "--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more L-systems to try"
+        "--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more systems to try"
     )
+    infer.add_argument("--no-catalogue", dest="catalogue", action="store_false", help="leave out the built-in systems")
+    infer.add_argument("--maps", type=int, metavar="N", help="fit affine maps, and approximate with N of them (2 to 8)")
     infer.add_argument("--crop", type=_box, metavar="LEFT,TOP,RIGHT,BOTTOM", help="look only in this box, in pixels")
     infer.add_argument("--edges", action="store_true", help="for photographs: fit an L-system to the Laplacian edges")
     infer.add_argument("--checkpoint", type=Path, metavar="WORKDIR", help="use your own trained network")

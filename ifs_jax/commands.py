@@ -28,7 +28,9 @@ def infer(options: Namespace) -> int:
         with blaming(options.out):
             options.out.mkdir(parents=True, exist_ok=True)
     family = family_for_edges(options.family) if options.edges else options.family
-    solver = Solver.from_files(options.checkpoint, options.effort, family, options.library)
+    solver = Solver.from_files(
+        options.checkpoint, options.effort, family, options.library, options.catalogue, options.maps
+    )
     log_backend()
     status = 0
     for path in list(_inputs(options.pictures)):

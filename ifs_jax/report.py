@@ -3,7 +3,7 @@
 from PIL import Image, ImageChops
 
 from ifs_jax.inference.answer import Answer
-from ifs_jax.systems import Julia, LSystem, Mandelbrot, System
+from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
 from ifs_jax.systems.julia import decimals
 
 _LARGEST_PANEL = 1024
@@ -13,13 +13,30 @@ _GAP = 8
 def describe(answer: Answer) -> str:
     if answer.system is None:
         return "none (nothing to fit)"
-    lines = _lsystem_lines(answer.system) if isinstance(answer.system, LSystem) else _escape_lines(answer.system)
+    lines = _lines(answer.system)
+    for title, *details in map(_lines, answer.alternatives):
+        lines += [f"Also matches: {title}", *(f"  {line}" for line in details)]
     return "\n  ".join([f"{answer.verdict} (score {answer.score:.3f}, {answer.seconds:.1f} s)", *map(printable, lines)])
 
 
 def printable(text: str) -> str:
     """Control characters and undecodable bytes in names are shown as escapes, not sent to the terminal."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def _lines(system: System) -> list[str]:
+    if isinstance(system, Affine):
+        return _affine_lines(system)
+    return _lsystem_lines(system) if isinstance(system, LSystem) else _escape_lines(system)
+
+
+def _affine_lines(system: Affine) -> list[str]:
+    return [
+        f"Affine IFS of {len(system.maps)} maps" + (f": {system.name}" if system.name else ""),
+        "x' = ax + by + e, y' = cx + dy + f, with probability p",
+        "".join(f"{name:>9}" for name in "abcdefp"),
+        *("".join(f" {round(value, 4) + 0.0:8.4f}" for value in row) for row in system.maps),
+    ]
 
 
 def _escape_lines(system: Julia | Mandelbrot) -> list[str]:

@@ -76,7 +76,7 @@ def test_a_library_mixes_the_authors_format_with_system_files(tmp_path):
     (tmp_path / "b.JSON").write_text(json.dumps(KOCH))
     (tmp_path / "c.json").write_text('{"family": "julia", "c": [0, 1]}')
     (tmp_path / "notes.txt").write_text("not a grammar")
-    paper, koch = read_library(tmp_path)
+    paper, koch = read_library(tmp_path).grammars
     assert paper.at(5, 3) == LSystem("AA", {"S": "AA", "A": "F+[AL]", "B": ""}, 5, 3, name="a")
     assert (paper.iteration_counts, len(paper.angles)) == ((3, 5, 7, 9, 11), 35)
     assert (koch.system.name, koch.angles) == ("b", (60,))

@@ -70,7 +70,7 @@ def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, list[LSystem]]:
 
 
 def _paper_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
-    grammars = read_library(Path(data.grammar_folder)) if data.grammar_folder else own_grammars()
+    grammars = read_library(Path(data.grammar_folder)).grammars if data.grammar_folder else own_grammars()
     if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
         raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
     if data.split_folder:

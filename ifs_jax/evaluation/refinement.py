@@ -10,6 +10,7 @@ from ifs_jax.evaluation.baselines import mean_system
 from ifs_jax.evaluation.metrics import Picture
 from ifs_jax.evaluation.scores import Guesses
 from ifs_jax.evaluation.split import Split
+from ifs_jax.formats.library import Library
 from ifs_jax.inference.solver import Solver
 from ifs_jax.models.network import Network
 from ifs_jax.systems import LSystem, System
@@ -20,7 +21,7 @@ def refined_guesses(network: Network, training: Split, pictures: Sequence[Pictur
     """Like the network, the search is told the family and knows the training split's grammars."""
     systems = training.dataset.systems[training.family]["train"]
     library = grammars_of(systems)
-    solver = Solver(network, "normal", training.family, [library] if library else [])
+    solver = Solver(network, "normal", training.family, [Library(library)])
     answers = [solver.solve(Image.fromarray(picture)) for picture in tqdm(pictures, "refining", unit=" pictures")]
     # A blank picture gets no answer, and is scored as if by the baseline that does not look.
     default = mean_system(systems)

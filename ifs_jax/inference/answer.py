@@ -26,6 +26,8 @@ class Answer:
     # The part of the picture that the system draws.
     region: Box
     seconds: float
+    # Systems of another family that match too.
+    alternatives: tuple[System, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -34,4 +36,5 @@ class Answer:
             "seconds": round(self.seconds, 2),
             "system": system_to_dict(self.system) if self.system else None,
             "region": list(self.region),
+            "alternatives": list(map(system_to_dict, self.alternatives)),
         }

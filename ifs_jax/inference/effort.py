@@ -21,6 +21,26 @@ class Effort:
 # With "none" there is no search: the answer is the network's own.
 EFFORTS = {
     "none": None,
-    "normal": Effort(beam_width=8, julia_starts=32_768, julia_finalists=3, lsystem_shortlist=96, affine_classics=4, affine_rounds=8, affine_epochs=1, affine_counts=(4,), least_odds=4e-3),
-    "deep": Effort(beam_width=32, julia_starts=262_144, julia_finalists=10, lsystem_shortlist=768, affine_classics=12, affine_rounds=60, affine_epochs=12, affine_counts=(3, 4, 6, 8), least_odds=0),
+    "normal": Effort(
+        beam_width=8,
+        julia_starts=32_768,
+        julia_finalists=3,
+        lsystem_shortlist=96,
+        affine_classics=4,
+        affine_rounds=8,
+        affine_epochs=1,
+        affine_counts=(4,),
+        least_odds=4e-3,
+    ),
+    "deep": Effort(
+        beam_width=32,
+        julia_starts=262_144,
+        julia_finalists=10,
+        lsystem_shortlist=768,
+        affine_classics=12,
+        affine_rounds=60,
+        affine_epochs=12,
+        affine_counts=(3, 4, 6, 8),
+        least_odds=0,
+    ),
 }

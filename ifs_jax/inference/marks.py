@@ -25,7 +25,9 @@ Tints = Float[np.ndarray, "height width 3"]
 class Marks:
     """The figure cut out with a margin and, if large, reduced. Its strongest ink is about 1."""
 
-    def __init__(self, picture: Image.Image, largest_extent: int, background: Float[np.ndarray, " 3"] | None = None) -> None:
+    def __init__(
+        self, picture: Image.Image, largest_extent: int, background: Float[np.ndarray, " 3"] | None = None
+    ) -> None:
         pixels = np.asarray(without_grid(picture))
         self.picture_shape = (picture.height, picture.width)
         self.background = paper_colour(pixels) if background is None else background
@@ -62,12 +64,18 @@ class Marks:
             halo = np.maximum(1.5 * halo, 0.2 * cv2.dilate(amounts, _RIPPLES))
         return amounts > np.maximum(halo, self._faintest)
 
-    def in_paper_look(self, size: int) -> UInt8[np.ndarray, "size size 3"]:
-        """White on black in a square with a 5% margin, as the network knows drawings."""
+    @property
+    def paper_frame(self) -> tuple[float, float, float]:
+        """The left, top and side of a square around the ink with a 5% margin."""
         left, top, width, height = cv2.boundingRect(self.inked.astype(np.uint8))
         side = 1.1 * max(max(width, height) - 1, 1)
+        return left + (width - side) / 2, top + (height - side) / 2, side
+
+    def in_paper_look(self, size: int) -> UInt8[np.ndarray, "size size 3"]:
+        """White on black in the `paper_frame`, as the network knows drawings."""
+        left, top, side = self.paper_frame
         pad = round(side)
-        x, y = pad + left + (width - side) / 2, pad + top + (height - side) / 2
+        x, y = pad + left, pad + top
         grey = Image.fromarray(np.pad(np.minimum(self.amounts * 255, 255).astype(np.uint8), pad))
         square = grey.resize((size, size), Image.Resampling.BICUBIC, (x, y, x + side, y + side))
         return np.asarray(square.convert("RGB"))

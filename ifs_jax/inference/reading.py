@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from jaxtyping import UInt8
 from PIL import Image, ImageOps
 
 from ifs_jax.inference.imaging import background_colour, distance_from
@@ -30,11 +31,19 @@ class Reading(NamedTuple):
 
 
 def known_kinds(network: Network) -> tuple[str, ...]:
-    families = network.spec.families
+    """Those that the network can tell apart. It takes an attractor for a line drawing."""
+    families = tuple(family for family in network.spec.families if family in KINDS)
     return (*families, "mandelbrot") if "julia" in families else families
 
 
 def read(network: Network | None, picture: Image.Image) -> Reading:
+    reading = _read(network, picture)
+    # Just behind L-systems, which are quicker to rule out. Any figure on a plain ground has a chance.
+    odds = max(0.9 * reading.kinds.get("lsystem", 0), 0.03 * ((_from_ground(picture) <= 3).mean() > 0.25))
+    return reading._replace(kinds=reading.kinds | {"affine": odds})
+
+
+def _read(network: Network | None, picture: Image.Image) -> Reading:
     if network is None:
         return Reading(_USUAL_KINDS, None, None)
     size, guess = network.spec.image_size, None
@@ -58,10 +67,14 @@ def read(network: Network | None, picture: Image.Image) -> Reading:
     )
 
 
+def _from_ground(picture: Image.Image) -> UInt8[np.ndarray, "384 384"]:
+    pixels = np.asarray(picture.resize((384, 384), Image.Resampling.NEAREST))
+    return distance_from(background_colour(pixels, 12), pixels)
+
+
 def _drawing_odds(picture: Image.Image) -> float:
     """High for thin marks on a plain ground, low for solid ones, and 0 with broad shading or no such ground."""
-    pixels = np.asarray(picture.resize((384, 384), Image.Resampling.NEAREST))
-    amounts = distance_from(background_colour(pixels, 12), pixels)
+    amounts = _from_ground(picture)
     inked, faint = amounts > 12, (amounts > 3) & (amounts < amounts.max() / 3)
     solid, shaded = (cv2.erode(mask.view(np.uint8), np.ones((7, 7))).mean() for mask in (inked, faint))
     if inked.mean() > 0.75:

@@ -9,7 +9,8 @@ import numpy as np
 from jaxtyping import Complex
 
 from ifs_jax.inference.affine import polish
-from ifs_jax.inference.affine.figure import Figure, moments, thinned
+from ifs_jax.inference.affine.figure import Figure, moments
+from ifs_jax.inference.affine.nearest import thinned
 from ifs_jax.inference.affine.starts import orthogonal, pinned
 from ifs_jax.inference.imaging import blur
 from ifs_jax.systems import Affine
@@ -64,6 +65,8 @@ def _spectrum(points: Points, centre: np.ndarray, spread: np.ndarray) -> Complex
     turns = (np.angle(places) * _TURNS / (2 * np.pi) + _TURNS).astype(int) % _TURNS
     counts = np.bincount(rings * _TURNS + turns, minlength=_RINGS * _TURNS).reshape(_RINGS, _TURNS)
     # Per unit of area, and weighted by it.
-    histogram = blur(np.tile(counts, 3).astype(float), 0.9)[:, _TURNS:-_TURNS] / np.sqrt(np.arange(_RINGS) + 0.5)[:, None]
+    histogram = (
+        blur(np.tile(counts, 3).astype(float), 0.9)[:, _TURNS:-_TURNS] / np.sqrt(np.arange(_RINGS) + 0.5)[:, None]
+    )
     histogram -= 0.7 * histogram.mean(1, keepdims=True)
     return np.fft.rfft(histogram / np.linalg.norm(histogram))

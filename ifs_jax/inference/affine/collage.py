@@ -50,7 +50,9 @@ class Collage:
         plain = plain[distinct(figure, plain, 2 * figure.unit)]
         errors = descend(plain, figure.landmarks, self._field, 1, 0)[1] + 0.2
         plain = plain[np.argsort(errors / abs(np.linalg.det(plain)) ** 0.5)[: _FINALISTS // 4]]
-        self._pool.add(np.concatenate([self._closely(np.concatenate([found, plain])), plain, self._flat(patches)]), bare)
+        self._pool.add(
+            np.concatenate([self._closely(np.concatenate([found, plain])), plain, self._flat(patches)]), bare
+        )
         self._pool.add(self._closely(self._leaders(starts.quotients(self._pool.matrices, 2048, rng), bare)), bare)
         self._rounds += 1
         return self._new_collages(bare)
@@ -76,7 +78,9 @@ class Collage:
         # Half may go anywhere on the ink, as images overlap. The rest cannot slide off to what is covered already.
         fields = (self._field, self._field if bare.all() else field_of(wanted))
         halves = (half for half in np.array_split(guesses, 2) if len(half))
-        ends = np.concatenate([descend(half, sample, field, _ROUGH[1], slack)[0] for half, field in zip(halves, fields, strict=False)])
+        ends = np.concatenate(
+            [descend(half, sample, field, _ROUGH[1], slack)[0] for half, field in zip(halves, fields, strict=False)]
+        )
         ends, errors = descend(ends, sample, self._field, 4, slack)
         merits = abs(np.linalg.det(ends)) / (errors + slack**2 / 2 + figure.grain**2) * is_plausible(ends)
         novelty = (wanted.distances(moved(ends, sample[:12])) < 6 * figure.unit).mean(1)

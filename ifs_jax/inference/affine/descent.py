@@ -41,7 +41,9 @@ def descend(
     batches = np.resize((starts @ frame)[:, :2], (-(-len(starts) // batch), batch, 2, 3)).astype(np.float32)
     results = jax.device_get([_descend(maps.transpose(1, 2, 0), whitened, field, steps, slack) for maps in batches])
     ends = starts.copy()
-    ends[:, :2] = np.concatenate([maps for maps, _ in results], 2).transpose(2, 0, 1)[: len(starts)] @ np.linalg.inv(frame)
+    ends[:, :2] = np.concatenate([maps for maps, _ in results], 2).transpose(2, 0, 1)[: len(starts)] @ np.linalg.inv(
+        frame
+    )
     return ends, np.concatenate([errors for _, errors in results])[: len(starts)]
 
 
@@ -61,7 +63,9 @@ def _descend(
         (a, b, _), (c, d, _) = maps
         area = a * d - b * c
         growth = jnp.array([[d, -c, 0 * a], [-b, a, 0 * a]]) * area / (area * area + (4 * slack) ** 4)
-        velocity = _MOMENTUM * velocity + pull + jnp.clip(_INFLATION / 2 * (errors + slack**2) * growth, -_FASTEST, _FASTEST)
+        velocity = (
+            _MOMENTUM * velocity + pull + jnp.clip(_INFLATION / 2 * (errors + slack**2) * growth, -_FASTEST, _FASTEST)
+        )
         return maps + velocity, velocity, errors
 
     ends, _, errors = jax.lax.fori_loop(0, steps, step, (maps, jnp.zeros_like(maps), jnp.zeros(maps.shape[-1])))

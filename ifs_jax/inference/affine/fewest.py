@@ -63,5 +63,7 @@ def _upright(figure: Figure, matrices: Matrices) -> Matrices:
     symmetries = np.concatenate([np.eye(3)[None], symmetries[distinct(figure, symmetries, 8 * figure.unit)]])
     forms = matrices[:, None] @ symmetries
     # The trace is largest for the least turn, and the first form wins a tie.
-    plainness = np.trace(forms, axis1=2, axis2=3) + 0.5 * np.linalg.det(forms) + 0.02 * (np.arange(len(symmetries)) == 0)
+    plainness = (
+        np.trace(forms, axis1=2, axis2=3) + 0.5 * np.linalg.det(forms) + 0.02 * (np.arange(len(symmetries)) == 0)
+    )
     return forms[np.arange(len(matrices)), plainness.argmax(1)]

@@ -3,11 +3,11 @@
 import functools
 
 import cv2
-import numba
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
+from PIL import Image
 
-from ifs_jax.inference.affine.nearest import Nearest, pixels_of
+from ifs_jax.inference.affine.nearest import Nearest, pixels_of, thinned
 from ifs_jax.inference.imaging import Plane
 from ifs_jax.inference.marks import Marks, reduced
 from ifs_jax.systems.affine import disc
@@ -16,7 +16,7 @@ from ifs_jax.systems.attractor import Matrix, Points
 Mask = Bool[np.ndarray, "height width"]
 
 # Ink is read at up to twice the size at which it is searched, margins included.
-LARGEST_EXTENT, SIDE = 1140, 640
+_LARGEST_EXTENT, SIDE = 1140, 640
 _USUAL_EXTENT = 480
 _WIDEST_DOT = 0.025
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -32,6 +32,12 @@ class Figure:
         self.shape = (self.amounts.shape[0], self.amounts.shape[1])
         scale = 1 / (factor * marks.reduction)
         self.to_picture: Matrix = np.array([[scale, 0, marks.corner.real], [0, scale, marks.corner.imag], [0, 0, 1]])
+
+        left, top, side = factor * np.array(marks.paper_frame)
+        # From the frame in which the network sees the ink.
+        self.from_paper_frame: Matrix = np.array(
+            [[side / 2, 0, left + side / 2], [0, -side / 2, top + side / 2], [0, 0, 1]]
+        )
 
         dot = _dot_diameter(marks.inked)
         core = cv2.erode(marks.inked.view(np.uint8), disc(dot)).view(bool)
@@ -78,6 +84,18 @@ class Figure:
         return float(radius)
 
 
+def figures_in(picture: Image.Image) -> list[Figure]:
+    """Mostly one. A carpet that fills the frame leaves its own colour at the edge, so then either may be the ink."""
+    marks = Marks(picture, _LARGEST_EXTENT)
+    is_other, band = marks.distances > marks.distances.max() / 2, max(min(picture.size) // 20, 1)
+    if min(side.mean() for side in (is_other[:band], is_other[-band:], is_other[:, :band], is_other[:, -band:])) < 0.05:
+        return [Figure(marks)]
+    colour = np.median(np.asarray(picture)[is_other][::7], axis=0).round()
+    if abs(colour - marks.background).max() < 8:
+        return [Figure(marks)]
+    return [Figure(Marks(picture, _LARGEST_EXTENT, colour)), Figure(marks)]
+
+
 def centres(mask: Mask) -> Points:
     return cv2.findNonZero(mask.view(np.uint8)).reshape(-1, 2) + 0.5
 
@@ -90,24 +108,6 @@ def mask_of(points: Points, shape: tuple[int, int]) -> Mask:
 
 def edge_of(mask: Mask) -> Mask:
     return mask & ~cv2.erode(mask.view(np.uint8), _SQUARE).view(bool)
-
-
-def thinned(points: Points, cell: float) -> Points:
-    """In each occupied cell of a grid, the point nearest its middle."""
-    return points[_middlemost(points / cell - np.floor(points.min(0) / cell))]
-
-
-@numba.njit(cache=True, nogil=True)
-def _middlemost(points: Points) -> Int[np.ndarray, " cell"]:
-    columns = int(points[:, 0].max()) + 1
-    chosen = np.full(columns * (int(points[:, 1].max()) + 1), -1)
-    offsets = np.ones(len(chosen))
-    for index in range(len(points)):
-        x, y = points[index]
-        cell, offset = int(y) * columns + int(x), (x % 1 - 0.5) ** 2 + (y % 1 - 0.5) ** 2
-        if offset < offsets[cell]:
-            chosen[cell], offsets[cell] = index, offset
-    return chosen[chosen >= 0]
 
 
 def spread_out(points: Points, count: int) -> Points:

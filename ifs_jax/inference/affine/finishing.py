@@ -7,15 +7,13 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from ifs_jax.inference.affine.figure import Figure, mask_of
-from ifs_jax.inference.affine.starts import orthogonal, pinned
+from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.verdict import Trial
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.imaging import Plane, blur, detail_correlation
-from ifs_jax.inference.marks import reduced
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import frame_to_pixels
-from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, even_points, moved, seen_through
+from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, seen_through
 from ifs_jax.systems.fields import hex_colour
 
 _DECIMALS = 5
@@ -31,13 +29,16 @@ def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Ma
     to_frame = np.linalg.solve(frame_to_pixels(height, width), figure.to_picture)
     shades, makers, look, weights = _look(trial)
     weights = weights if maps is None else maps[:, 6]
+    system = Affine(
+        _rounded(as_rows(seen_through(to_frame, trial.matrices), weights), _DECIMALS), view=_view(np.eye(3))
+    )
     if classic:
         entry, view = classic
-        weights = entry.probabilities if weights is None else weights
-        system = dataclasses.replace(entry, maps=_rounded(as_rows(entry.matrices, weights), 7), view=_view(to_frame @ view))
-    else:
-        rows = as_rows(seen_through(to_frame, trial.matrices), weights)
-        system = Affine(_rounded(rows, _DECIMALS), view=_view(np.eye(3)))
+        system = dataclasses.replace(system, name=entry.name, source=entry.source)
+        # A stretched fern is still that fern, but stretching turns a regular figure into another.
+        if _keeps_angles(view[None]) or not _keeps_angles(entry.matrices):
+            rows = as_rows(entry.matrices, entry.probabilities if weights is None else weights)
+            system = dataclasses.replace(system, maps=_rounded(rows, 7), view=_view(to_frame @ view))
     system = dataclasses.replace(
         system,
         aspect=width / height,
@@ -49,7 +50,9 @@ def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Ma
     return Finding(system, detail_correlation(figure.amounts, shades, sigma), trial.matches)
 
 
-def _look(trial: Trial) -> tuple[Plane, UInt8[np.ndarray, "height width"], dict[str, Any], Float[np.ndarray, " map"] | None]:
+def _look(
+    trial: Trial,
+) -> tuple[Plane, UInt8[np.ndarray, "height width"], dict[str, Any], Float[np.ndarray, " map"] | None]:
     """The redrawing in the figure's plane, the map behind each pixel, the fields of its look, and the probabilities."""
     figure = trial.figure
     side = max(figure.marks.picture_shape) / figure.to_picture[0, 0]
@@ -68,7 +71,12 @@ def _look(trial: Trial) -> tuple[Plane, UInt8[np.ndarray, "height width"], dict[
     opacity = 1.0 if opacity > 0.85 else round(opacity, 2)
     area = max(np.pi / 4 * dot**2, figure.to_picture[0, 0] ** -2)
     points = float(f"{shading.exposure * max(shading.gain, 1) / opacity / area:.2g}")
-    return shading.tone, makers, look | {"points": int(np.clip(points, 1, _MOST_POINTS)), "opacity": opacity}, shading.maps[:, 6]
+    return (
+        shading.tone,
+        makers,
+        look | {"points": int(np.clip(points, 1, _MOST_POINTS)), "opacity": opacity},
+        shading.maps[:, 6],
+    )
 
 
 def _unexplained(amounts: Plane, drawn: Plane) -> float:
@@ -76,7 +84,9 @@ def _unexplained(amounts: Plane, drawn: Plane) -> float:
     return 1 - float((first * second).sum() ** 2 / (np.square(first).sum() * np.square(second).sum() + 1e-12))
 
 
-def _inks(figure: Figure, shades: Plane, makers: UInt8[np.ndarray, "height width"], count: int) -> str | tuple[str, ...]:
+def _inks(
+    figure: Figure, shades: Plane, makers: UInt8[np.ndarray, "height width"], count: int
+) -> str | tuple[str, ...]:
     """The colour of each map's strongest ink."""
     tints = cv2.resize(figure.marks.tints, figure.shape[::-1], interpolation=cv2.INTER_NEAREST)
     strengths = np.linalg.norm(tints, axis=2) * (shades > 0)
@@ -90,6 +100,11 @@ def _inks(figure: Figure, shades: Plane, makers: UInt8[np.ndarray, "height width
     if 255 * np.ptp(hues, axis=0).max() < _SAME_INK:
         return hex_colour(figure.marks.background + colour(strengths))
     return tuple(hex_colour(figure.marks.background + ink) for ink in inks)
+
+
+def _keeps_angles(matrices: Matrices) -> bool:
+    longer, shorter = np.linalg.svd(matrices[:, :2, :2], compute_uv=False).T
+    return bool((shorter > 0.995 * longer).all())
 
 
 def _rounded(maps: Maps, decimals: int) -> Any:

@@ -93,7 +93,9 @@ def _fitted(figure: Figure, matrices: Matrices, cloud_of: Callable[[Matrices], _
     return best
 
 
-def _pulls(figure: Figure, cloud: _Cloud) -> tuple[float, tuple[Int[np.ndarray, " pull"], Points, Float[np.ndarray, " pull"]]]:
+def _pulls(
+    figure: Figure, cloud: _Cloud
+) -> tuple[float, tuple[Int[np.ndarray, " pull"], Points, Float[np.ndarray, " pull"]]]:
     """The misfit, and for the pairs that are apart: the cloud's point, where it should go, and the pull's weight."""
     own = cloud.points[cloud.first :]
     sample = np.arange(0, len(own), len(own) // 20_000 + 1)

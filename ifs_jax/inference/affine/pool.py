@@ -87,7 +87,9 @@ def _trust(strays: Float[np.ndarray, " map"], strictness: float) -> Float[np.nda
 
 
 @numba.njit(cache=True, nogil=True)
-def _covers(matrices: Matrices, sources: Points, sites: Int[np.ndarray, "site 2"], cell: float) -> Bool[np.ndarray, "map site"]:
+def _covers(
+    matrices: Matrices, sources: Points, sites: Int[np.ndarray, "site 2"], cell: float
+) -> Bool[np.ndarray, "map site"]:
     """A site is covered if a map puts a source in its cell or in one of the eight around it."""
     columns, rows = sites[:, 0].max() + 3, sites[:, 1].max() + 3
     covers, hit = np.zeros((len(matrices), len(sites)), np.bool_), np.zeros((rows, columns), np.bool_)
@@ -96,7 +98,9 @@ def _covers(matrices: Matrices, sources: Points, sites: Int[np.ndarray, "site 2"
         hit[:] = False
         for source in range(len(sources)):
             x, y = sources[source, 0], sources[source, 1]
-            hit[min(max(int(c * x + d * y + f + 2), 0), rows - 1), min(max(int(a * x + b * y + e + 2), 0), columns - 1)] = True
+            hit[
+                min(max(int(c * x + d * y + f + 2), 0), rows - 1), min(max(int(a * x + b * y + e + 2), 0), columns - 1)
+            ] = True
         for site in range(len(sites)):
             for row in range(sites[site, 1] - 1, sites[site, 1] + 2):
                 for column in range(sites[site, 0] - 1, sites[site, 0] + 2):

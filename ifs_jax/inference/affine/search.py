@@ -1,6 +1,6 @@
 """The affine search: the catalogue, then maps one at a time, then whole systems fitted to the shading."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,26 +15,62 @@ from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.verdict import Trial
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
-from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, seen_through
+from ifs_jax.systems import Affine
+from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, seen_through
 
 MOST_MAPS = 8
-_USUAL_MAPS = 4
+_FIRST_ROUNDS, _HOPELESS = 3, 1.0
 # Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
 _PROMISING_COLLAGE, _PROMISING_ATTRACTOR = 0.7, 0.7
+
+
+def search(
+    figures: Sequence[Figure],
+    proposals: Sequence[Affine],
+    classics: Classics,
+    effort: Effort,
+    count: int | None,
+    insist: bool,
+) -> Finding | None:
+    """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
+    searches = [Search(figure, proposals if figure is figures[0] else (), count) for figure in figures]
+    for each in searches:
+        if found := each.among_classics(classics, effort.affine_classics):
+            return found
+    for done in range(effort.affine_rounds):
+        # A figure that is nowhere near its own collage by now is no attractor.
+        if done >= _FIRST_ROUNDS and not insist and min(each.collage_misfit for each in searches) > _HOPELESS:
+            break
+        if found := searches[done % len(searches)].by_collage():
+            return found
+    best = min(searches, key=lambda each: each.collage_misfit)
+    return best.closest(effort, insist or best.collage_misfit < _HOPELESS)
+
+
+def as_proposed(figure: Figure, proposal: Affine) -> Finding:
+    maps = _in_plane(figure, proposal)
+    return finding(Trial(figure, as_matrices(maps)), maps=maps)
+
+
+def _in_plane(figure: Figure, proposal: Affine) -> Maps:
+    return as_rows(seen_through(figure.from_paper_frame, proposal.matrices), proposal.probabilities)
 
 
 class Search:
     """`count` is the number of maps of an approximation. An exact answer may have fewer."""
 
-    def __init__(self, figure: Figure, proposals: Sequence[Maps], count: int | None) -> None:
-        self._figure, self._proposals, self._count = figure, list(proposals), count
+    def __init__(self, figure: Figure, proposals: Sequence[Affine], count: int | None) -> None:
+        self._figure, self._proposals, self._count = (
+            figure,
+            [_in_plane(figure, proposal) for proposal in proposals],
+            count,
+        )
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
         self._fits: list[Fit] = []
         self._lowest_cost = np.inf
-
-    @property
-    def misfit(self) -> float:
-        return min((fit.misfit for fit in self._fits), default=np.inf)
+        self.collage_misfit = np.inf
+        if proposals:
+            self._collage.suggest(as_matrices(np.concatenate(self._proposals)))
 
     def among_classics(self, classics: Classics, count: int) -> Finding | None:
         figure = self._figure
@@ -55,26 +91,25 @@ class Search:
             self._collage.suggest(free.matrices)
         return None
 
-    def by_collage(self, rounds: int) -> Finding | None:
-        if self._density.is_blurred:
+    def by_collage(self) -> Finding | None:
+        if self._density.is_blurred or not (collages := self._collage.round()):
             return None
-        for _ in range(rounds):
-            for collage in self._collage.round()[:1]:
-                # Later rounds mostly repeat the best so far.
-                is_new = cost(collage) < 0.97 * self._lowest_cost
-                self._lowest_cost = min(self._lowest_cost, cost(collage))
-                steps = 10 if is_new and collage.misfit < _PROMISING_COLLAGE else 0
-                self._fits.append(fit := polish.as_attractor(self._figure, collage.matrices, steps, 1.5))
-                if steps and (found := self._if_match(fit)):
-                    return found
-        return None
+        # Later rounds mostly repeat the best so far.
+        best, is_new = collages[0], cost(collages[0]) < 0.97 * self._lowest_cost
+        self._lowest_cost, self.collage_misfit = (
+            min(self._lowest_cost, cost(best)),
+            min(self.collage_misfit, best.misfit),
+        )
+        steps = 10 if is_new and best.misfit < _PROMISING_COLLAGE else 0
+        self._fits.append(fit := polish.as_attractor(self._figure, best.matrices, steps, 1.5))
+        return self._if_match(fit) if steps else None
 
-    def closest(self, effort: Effort) -> Finding | None:
+    def closest(self, effort: Effort, by_shading: bool) -> Finding | None:
         """Fits the shading, which may yet find a match, and otherwise returns the best of all."""
         figure, counts = self._figure, (self._count,) if self._count else effort.affine_counts
         shaded: list[tuple[float, Maps]] = []
         seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=cost)[:8])]
-        for count in counts:
+        for count in counts if by_shading or self._density.is_blurred else ():
             for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
                 shaded.append(((error + 0.004) * 1.15**count, maps))
                 if not self._density.is_blurred:
@@ -84,7 +119,9 @@ class Search:
         if self._density.is_blurred and shaded:
             maps = min(shaded, key=lambda fit: fit[0])[1]
             return finding(Trial(figure, as_matrices(maps)), maps=maps)._replace(matches=False)
-        fits = [fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))]
+        fits = [
+            fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))
+        ]
         if not fits:
             return None
         best = polish.as_attractor(figure, min(fits, key=cost).matrices, 12, 1.5)

@@ -51,7 +51,9 @@ def fit_shading(
         near = (target > 1e-3) | (drawn > 1e-3)
         rows = np.column_stack([blur(columns, _SMOOTHING)[near], gain * drawn[near]])
         curvature = (rows.T @ rows).astype(float)
-        damping = (0.002 + 0.3 * error) * move_maps * np.diag(curvature) + 1e-4 * np.square(target).sum() * (error + 0.01) * 30
+        damping = (0.002 + 0.3 * error) * move_maps * np.diag(curvature) + 1e-4 * np.square(target).sum() * (
+            error + 0.01
+        ) * 30
         change = np.linalg.solve(curvature + np.diag(damping), rows.T @ errors[near])
         exposure *= float(np.exp(change[-2].clip(-1, 1)))
         if not is_sound(as_matrices(maps := _changed(maps, change[:-2], amounts.shape))):

@@ -39,7 +39,9 @@ class _Target(NamedTuple):
 class Population:
     """Systems of `count` maps. A wrong map mostly has the right place and shape, so mutation turns it there."""
 
-    def __init__(self, density: Plane, blur: float, count: int, suggestions: list[Maps], rng: np.random.Generator) -> None:
+    def __init__(
+        self, density: Plane, blur: float, count: int, suggestions: list[Maps], rng: np.random.Generator
+    ) -> None:
         """`blur` is about the variance of the density's blur, in square pixels."""
         rows, columns = np.nonzero(density)
         places, masses = np.column_stack([columns, rows]) + 0.5, density[rows, columns] / density.sum()
@@ -97,15 +99,24 @@ class Population:
         is_chosen[np.arange(_POPULATION), rng.integers(self._count, size=_POPULATION)] = True
         changed = np.where(rng.random((len(maps), 1)) < 0.7, maps, rng.permutation(self._clusters.reshape(-1, 7)))
         changed[:, :4] = (changed[:, :4].reshape(-1, 2, 2) @ any_orthogonal(len(maps), rng)).reshape(-1, 4)
-        return np.column_stack([np.where(is_chosen.reshape(-1, 1), changed, maps).reshape(_POPULATION, -1), systems[:, -1]])
+        return np.column_stack(
+            [np.where(is_chosen.reshape(-1, 1), changed, maps).reshape(_POPULATION, -1), systems[:, -1]]
+        )
 
 
-def _target(places: Float[np.ndarray, "pixel 2"], masses: Float[np.ndarray, " pixel"], spread: Float[np.ndarray, "2 2"], blur: float) -> _Target:
+def _target(
+    places: Float[np.ndarray, "pixel 2"],
+    masses: Float[np.ndarray, " pixel"],
+    spread: Float[np.ndarray, "2 2"],
+    blur: float,
+) -> _Target:
     # Binning keeps the sums short in a large picture, at the price of a slight blur.
     bins = np.arange(-8, 8.01, 0.04)
     binned = np.histogram2d(*places.T, bins=bins, weights=masses)[0].astype(np.float32)
     middles = (bins[1:] + bins[:-1]) / 2
-    turns = np.exp(1j * np.outer(_TABLE_STEP * (np.arange(_TABLE_SIDE) - _TABLE_SIDE // 2), middles)).astype(np.complex64)
+    turns = np.exp(1j * np.outer(_TABLE_STEP * (np.arange(_TABLE_SIDE) - _TABLE_SIDE // 2), middles)).astype(
+        np.complex64
+    )
     slopes = turns * (1j * middles).astype(np.complex64)
     table = np.stack([turns @ binned @ turns.T, slopes @ binned @ turns.T, turns @ binned @ slopes.T], -1)
     # A sunflower spiral, thinning outwards.
@@ -116,7 +127,9 @@ def _target(places: Float[np.ndarray, "pixel 2"], masses: Float[np.ndarray, " pi
     return _Target(*map(jnp.asarray, (table.reshape(-1, 3), waves, spread / area**0.5, 1.3 * blur / area)))
 
 
-def _looked_up(target: _Target, waves: Float[Array, "*wave 2"]) -> tuple[Complex[Array, "*wave"], Complex[Array, "*wave 2"]]:
+def _looked_up(
+    target: _Target, waves: Float[Array, "*wave 2"]
+) -> tuple[Complex[Array, "*wave"], Complex[Array, "*wave 2"]]:
     cells = jnp.clip(jnp.round(waves / _TABLE_STEP), -(_TABLE_SIDE // 2), _TABLE_SIDE // 2)
     row, column = jnp.moveaxis(cells.astype(jnp.int32) + _TABLE_SIDE // 2, -1, 0)
     entries = target.table.at[row * _TABLE_SIDE + column].get(mode="promise_in_bounds")
@@ -136,7 +149,9 @@ def _leverage(system: Float[Array, " number"]) -> Float[Array, ""]:
     return 1 / jnp.maximum(1 - jax.nn.softmax(maps[:, 6]) @ sizes, 0.05)
 
 
-def _residuals(system: Float[Array, " number"], target: _Target) -> tuple[Float[Array, " part"], Float[Array, "number part"]]:
+def _residuals(
+    system: Float[Array, " number"], target: _Target
+) -> tuple[Float[Array, " part"], Float[Array, "number part"]]:
     """The real and imaginary parts at each wave, and their derivatives."""
     maps, blur, waves = system[:-1].reshape(-1, 7), system[-1], target.waves
     x, y = waves.T
@@ -151,7 +166,9 @@ def _residuals(system: Float[Array, " number"], target: _Target) -> tuple[Float[
     terms = factors * values
     along, across = (factors * slopes[..., axis] + blur * terms * leaning[..., axis] for axis in (0, 1))
     total = terms.sum(0)
-    by_map = jnp.stack([along * x, across * x, along * y, across * y, 1j * x * terms, 1j * y * terms, terms - odds * total], 1)
+    by_map = jnp.stack(
+        [along * x, across * x, along * y, across * y, 1j * x * terms, 1j * y * terms, terms - odds * total], 1
+    )
     derivatives = jnp.concatenate([by_map.reshape(-1, len(waves)), -(lost * terms).sum(0)[None]])
     errors = total - _looked_up(target, waves)[0]
     errors, derivatives = (jnp.concatenate([part.real, part.imag], -1) for part in (errors, derivatives))

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from ifs_jax.inference.affine.figure import Figure, Mask, centres, mask_of, thinned
-from ifs_jax.inference.affine.nearest import Nearest
+from ifs_jax.inference.affine.figure import Figure, Mask, centres, mask_of
+from ifs_jax.inference.affine.nearest import Nearest, thinned
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
 from ifs_jax.systems import Affine
@@ -35,8 +35,8 @@ class Trial:
 
     def __init__(self, figure: Figure, matrices: Matrices) -> None:
         self.figure, self.matrices = figure, matrices
-        self._points = even_points(matrices, int(figure.extent * 1.5) + 1)[0]
-        self._tolerance = _TOLERANCE + 0.3 * (figure.dot > 1)
+        self._points = even_points(matrices, int(figure.extent * 2.2) + 1)[0]
+        self._tolerance = float(np.clip(0.0035 * figure.extent, 0.9, _TOLERANCE)) + 0.3 * (figure.dot > 1)
 
     @functools.cached_property
     def matches(self) -> bool:
@@ -48,7 +48,9 @@ class Trial:
         )
         if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
-        return _is_intricate(mask_of(self._points, figure.shape)) and (self.is_whole or self._surplus_in_cloud <= MOST_STRAY)
+        return _is_intricate(mask_of(self._points, figure.shape)) and (
+            self.is_whole or self._surplus_in_cloud <= MOST_STRAY
+        )
 
     @functools.cached_property
     def undrawn(self) -> float:
@@ -91,7 +93,7 @@ class Trial:
         figure = self.figure
         return _stray(figure.ink, Nearest(points, figure.shape), self._tolerance + max(figure.dot - 1, 0) / 2)
 
-    @property
+    @functools.cached_property
     def _surplus_in_cloud(self) -> float:
         """How much emptier the picture is than chance would leave a cloud of as many pixels."""
         figure, rng = self.figure, np.random.default_rng(0)
@@ -121,7 +123,11 @@ def _stray(points: Points, others: Nearest, tolerance: float) -> float:
     sample = points[:: len(points) // 5000 + 1]
     shifts = (tolerance - _TOLERANCE + _SHIFT) * orthogonal(np.arange(6) * np.pi / 3 + 0.2)[:, :1]
     witnesses = _amounts(others.distances(sample + shifts), tolerance).mean() * len(points)
-    return float(_amounts(others.distances(points), tolerance).sum() / witnesses) if witnesses >= _FEWEST_WITNESSES else 1.0
+    return (
+        float(_amounts(others.distances(points), tolerance).sum() / witnesses)
+        if witnesses >= _FEWEST_WITNESSES
+        else 1.0
+    )
 
 
 def _is_intricate(mask: Mask) -> bool:

@@ -1,0 +1,105 @@
+"""The two families that draw in ink on a plain ground: their proposals, their catalogues, and the choice between them."""
+
+import dataclasses
+import functools
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from PIL import Image
+
+from ifs_jax import catalogue
+from ifs_jax.formats.library import Library
+from ifs_jax.inference.affine import search as affine_search
+from ifs_jax.inference.affine.classics import Classics
+from ifs_jax.inference.affine.figure import figures_in
+from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.effort import Effort
+from ifs_jax.inference.imaging import detail_correlation
+from ifs_jax.inference.lsystem import search as lsystem_search
+from ifs_jax.inference.lsystem.index import Index
+from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.inference.marks import Marks
+from ifs_jax.models.encoders.layers import Features
+from ifs_jax.models.network import Network
+from ifs_jax.systems import Affine, LSystem
+
+_PLAIN_BEAM_WIDTH = 3
+# With longer steps than this share of the frame, an L-system's strokes show, and no attractor has those.
+_LONGEST_STEP = 0.015
+_COMPARED_SIZE = 1024
+# An L-system's redrawing is fitted in more ways, but it also says more: how far the figure has grown.
+_LSYSTEM_HEAD_START = 0.02
+
+
+class Drawings:
+    def __init__(
+        self, network: Network | None, libraries: Sequence[Library], has_catalogue: bool, maps: int | None
+    ) -> None:
+        self._network, self._libraries, self._has_catalogue, self._maps = network, libraries, has_catalogue, maps
+
+    def lsystem(self, picture: Image.Image, effort: Effort | None) -> Finding:
+        ink, proposals = Ink(picture), []
+        if self._network and "lsystem" in self._network.spec.families:
+            width = effort.beam_width if effort else _PLAIN_BEAM_WIDTH
+            (proposals,) = self._network.lsystems(_features(self._network, ink), width)
+        if effort is None:
+            return lsystem_search.as_proposed(ink, proposals[0])
+        return lsystem_search.search(ink, proposals, self._indexes, effort.lsystem_shortlist)
+
+    def affine(self, picture: Image.Image, effort: Effort | None, insist: bool) -> Finding | None:
+        """Without `insist`, a hopeless search ends early."""
+        figures, proposals = figures_in(picture), []
+        if self._network and "affine" in self._network.spec.families:
+            (proposals,) = self._network.affines(_features(self._network, figures[0].marks))
+        if effort is None:
+            nearest = min(proposals, key=lambda system: abs(len(system.maps) - (self._maps or len(system.maps))))
+            return affine_search.as_proposed(figures[0], nearest)
+        return affine_search.search(figures, proposals, self._classics, effort, self._maps, insist)
+
+    def with_alternative(
+        self, picture: Image.Image, match: Finding, effort: Effort, tried: Collection[str]
+    ) -> list[Finding]:
+        """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
+        other = None
+        if isinstance(match.system, LSystem) and "affine" not in tried and _has_short_steps(match.system):
+            other = self.affine(picture, dataclasses.replace(effort, affine_rounds=2, affine_counts=()), insist=False)
+        elif isinstance(match.system, Affine) and "lsystem" not in tried:
+            other = self.lsystem(picture, effort)
+        if not (other and other.matches):
+            return [match]
+        return sorted([match, other], key=lambda finding: -_likeness(picture, finding))
+
+    @functools.cached_property
+    def _indexes(self) -> list[Index]:
+        own = [Index(library.grammars) for library in self._libraries if library.grammars]
+        return [*own, _built_in_index()] if self._has_catalogue else own
+
+    @functools.cached_property
+    def _classics(self) -> Classics:
+        own = [entry for library in self._libraries for entry in library.attractors]
+        return _classics((*own, *(catalogue.attractors() if self._has_catalogue else ())))
+
+
+_classics = functools.lru_cache(4)(Classics)
+
+
+@functools.cache
+def _built_in_index() -> Index:
+    return Index(catalogue.built_in())
+
+
+def _features(network: Network, marks: Marks) -> Features:
+    return network.features(marks.in_paper_look(network.spec.image_size)[None])
+
+
+def _has_short_steps(system: LSystem) -> bool:
+    return abs(system.pose(system.screen_strokes(), 1, 1).scale) < _LONGEST_STEP
+
+
+def _likeness(picture: Image.Image, finding: Finding) -> float:
+    """By one measure for both families, since their own scores differ in how finely they look."""
+    redrawing = finding.system.picture(min(max(picture.size), _COMPARED_SIZE))
+    pair = (np.asarray(each.convert("L"), np.float32) for each in (picture.resize(redrawing.size), redrawing))
+    return detail_correlation(*pair, max(redrawing.size) / 700 + 0.4) + _LSYSTEM_HEAD_START * isinstance(
+        finding.system, LSystem
+    )
