@@ -119,7 +119,7 @@ def summary(rows: Sequence[Row]) -> str:
     groups: dict[str, list[Row]] = {"all": list(rows)}
     for row in rows:
         truth = row["truth"]
-        traits = [truth[key] for key in _TRAITS if key in truth and row["kind"] != "other-escape"]
+        traits = [truth[key] for key in _TRAITS if key in truth]
         for trait in ("", *traits, *(words for key, words in _FLAGS.items() if truth.get(key))):
             groups.setdefault(f"{row['kind']} {trait}", []).append(row)
     headers = ["Pictures", "Count", "Right", "Right, match", "Wrong, match", "Median s", "Mean s", "Longest s"]

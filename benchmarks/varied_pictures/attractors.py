@@ -47,7 +47,7 @@ def affine_classic(rng: np.random.Generator) -> Case:
     # People draw polygons only where the maps keep their shape.
     lengths = np.linalg.svd(linear_parts(maps), compute_uv=False)
     depths = [depth for depth in range(4, 8) if len(maps) ** depth <= _MOST_POLYGONS]
-    if np.allclose(*lengths.T, atol=1e-3) and lengths.max() < 0.72 and rng.random() < 0.3:
+    if np.allclose(lengths[:, 0], lengths[:, 1], atol=1e-3) and lengths.max() < 0.72 and rng.random() < 0.3:
         return _case(entry, maps, rng, int(rng.choice(depths[-1:] if len(maps) == 2 else depths)))
     return _case(entry, maps, rng)
 
@@ -83,7 +83,7 @@ def _famous(rng: np.random.Generator) -> dict[str, Any]:
 
 def _case(about: dict[str, Any], maps: Maps, rng: np.random.Generator, depth: int | None = None) -> Case:
     """The true maps are in their own plane, and `pose` takes that to the picture's, up to each axis's scale."""
-    turn = np.radians(rng.choice([0, 0, 90 * rng.integers(4), rng.uniform(0, 360)]))
+    turn = np.radians(rng.choice([0, 0, 90 * int(rng.integers(4)), rng.uniform(0, 360)]))
     stretch = np.exp(rng.uniform(-0.6, 0.6)) if rng.random() < 0.35 else 1
     pose = np.diag([stretch, 1]) @ rotation(turn) @ np.diag([1, rng.choice([1, 1, -1])])
     view = np.r_[pose.ravel(), 0, 0, 1]

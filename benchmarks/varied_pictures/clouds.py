@@ -74,7 +74,7 @@ def polygon_picture(maps: Maps, view: View, depth: int, rng: np.random.Generator
 
 def _colours(count: int, rng: np.random.Generator) -> Colours:
     paper = rng.integers(0, 50, 3) * (rng.random() < 0.4)
-    ink = rng.choice([np.zeros(3, int), rng.integers(0, 110, 3), rng.permutation([0, 110, 200]), [0, 128, 0]])
+    ink = rng.choice([np.zeros(3, int), rng.integers(0, 110, 3), rng.permutation([0, 110, 200]), np.array([0, 128, 0])])
     paper, ink = (paper, 255 - ink) if rng.random() < 0.4 else (255 - paper, ink)
     if rng.random() < 0.25:
         inks = matplotlib.colormaps[str(rng.choice(["tab10", "Dark2"]))](rng.permutation(8), bytes=True)[:, :3]
@@ -113,7 +113,8 @@ def _scatter(
     marker, opacity = float(rng.choice([1.2, 1.5, 2, 2, 3, 4])), float(rng.choice([1, 1, 1, 0.5]))
     area = (marker * 72 / figure.dpi) ** 2
     for maker, ink in enumerate(colours.inks / 255):
-        axes.scatter(*as_xy(points[makers == maker]).T, area, color=ink, alpha=opacity, linewidths=0)
+        own = points[makers == maker]
+        axes.scatter(own.real, own.imag, area, color=ink, alpha=opacity, linewidths=0)
     if is_equal := bool(rng.random() < 0.5):
         axes.set_aspect("equal")
     if has_title := bool(rng.random() < 0.5):
