@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from ifs_jax.systems import Julia, LSystem, Mandelbrot
+from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot
 from ifs_jax.systems.julia import Shading
 
 colours = st.integers(0, 0xFFFFFF).map("#{:06x}".format)
@@ -34,4 +34,20 @@ julias = st.builds(
     palette=st.none() | palettes,
     outside=st.none() | shadings,
     c_error=st.none() | st.floats(1e-7, 1e-2),
+)
+
+# No such matrix lengthens anything, since its entries' squares sum to less than 1.
+_entries, _shifts = st.floats(-0.49, 0.49), st.floats(-1000, 1000)
+_six = (_entries, _entries, _entries, _entries, _shifts, _shifts)
+affines = st.builds(
+    Affine,
+    maps=st.one_of(st.lists(st.tuples(*_six, *last), min_size=1, max_size=4) for last in ((), (st.floats(0.01, 9),))),
+    name=st.text(max_size=5),
+    view=st.none() | st.tuples(st.floats(0.5, 3), _entries, _entries, st.floats(-3, -0.5), _entries, _entries),
+    aspect=st.floats(0.2, 5),
+    points=st.none() | st.integers(1, 1000),
+    opacity=st.floats(0.01, 1),
+    iterations=st.none() | st.integers(0, 3),
+    dot=st.floats(0, 0.1),
+    ink=colours | palettes,
 )

@@ -17,6 +17,8 @@ _WARM_UP = 32
 _ENTRIES = (slice(None), [0, 0, 1, 1, 0, 1], [0, 1, 0, 1, 2, 2])
 # So that a flat map, which has no area, is still chosen.
 _LEAST_AREA = 0.01
+# Rounding must not pass off a rotation as a contraction.
+_SHRUNK = 1 - 1e-9
 
 
 def as_matrices(rows: Float[np.ndarray, "map number"]) -> Matrices:
@@ -51,11 +53,36 @@ def contraction(matrices: Matrices) -> float:
     In a stretched view a single map may lengthen some direction, although every chain of them shrinks.
     """
     linear = chains = matrices[:, :2, :2]
-    bounds: list[float] = []
-    while len(chains) <= 4096 and len(bounds) < 12 and min(bounds, default=1) >= 1:
-        bounds.append(float(np.linalg.norm(chains, 2, (1, 2)).max()) ** (1 / (len(bounds) + 1)))
+    if (slowest := float(rates(matrices).max())) >= _SHRUNK:
+        return max(slowest, 1)
+    bound = 0.0
+    # Every long chain is made of chains that have just shrunk, so only the others are followed further.
+    for length in range(1, 257):
+        norms = np.linalg.norm(chains, 2, (1, 2))
+        bound = max(bound, float(norms.max(initial=0, where=norms < _SHRUNK)) ** (1 / length))
+        if not len(chains := chains[norms >= _SHRUNK]):
+            return bound
+        if len(chains) * len(linear) > 16_384 or norms.max() > 1e30:
+            break
         chains = (linear[:, None] @ chains).reshape(-1, 2, 2)
-    return min(bounds)
+    return max(float(norms.max()) ** (1 / length), 1)
+
+
+def rates(matrices: Matrices) -> Float[np.ndarray, " map"]:
+    """What repeating each map alone does to lengths in the end, per step. No view changes it."""
+    return abs(np.linalg.eigvals(matrices[:, :2, :2])).max(1)
+
+
+def with_shortcuts(matrices: Matrices) -> Matrices:
+    """The maps, then the squares, fourth powers and so on of the slow ones. They have the same attractor.
+
+    Near its fixed point a slow map moves a point by less than a grid's cell, so that `even_points` stops short there.
+    """
+    found, powers = [matrices], matrices[rates(matrices) > 0.8]
+    while len(powers) and len(found) < 16:
+        found.append(powers := powers @ powers)
+        powers = powers[rates(powers) > 0.6]
+    return np.concatenate(found)
 
 
 def chaos_game(maps: Maps, count: int, rng: np.random.Generator) -> tuple[Points, Int[np.ndarray, " point"]]:
