@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.alignment import aligned
 from ifs_jax.inference.affine.collage import Collage
 from ifs_jax.inference.affine.descent import descend, field_of
 from ifs_jax.inference.affine.figure import Figure
@@ -20,9 +21,10 @@ def simplified(trial: Trial, collage: Collage) -> Trial:
     figure = trial.figure
     while len(trial.matrices) > 2 and (fewer := _with_fewer(trial, collage)):
         trial = fewer
-    matrices = _upright(figure, trial.matrices)
-    matrices = polish.as_attractor(figure, matrices[np.argsort(-abs(np.linalg.det(matrices)))], 6, 0.8).matrices
-    return final if polish.is_sound(matrices) and (final := Trial(figure, matrices)).matches else trial
+    if not polish.is_sound(matrices := _upright(figure, trial.matrices)):
+        return trial
+    matrices = aligned(figure, matrices[np.argsort(-abs(np.linalg.det(matrices)))])
+    return final if (final := Trial(figure, matrices)).matches else trial
 
 
 def _with_fewer(trial: Trial, collage: Collage) -> Trial | None:
@@ -45,10 +47,12 @@ def _with_fewer(trial: Trial, collage: Collage) -> Trial | None:
                 kept, left = np.concatenate([kept, others[[lefts.argmin()]]]), lefts.min()
             if len(kept) > 1 and left < 0.06 * len(bare):
                 options.append((left, kept))
-    misfit = polish.as_attractor(figure, matrices, 0, 1.5).misfit
+    misfit = polish.as_attractor(figure, matrices, 0).misfit
     for _, kept in sorted(options, key=lambda option: option[0])[:_TRIES]:
-        fit = polish.as_attractor(figure, polish.as_collage(figure, kept, 4).matrices, 6, 1.5)
-        if fit.misfit < 1.5 * misfit + 0.02 and (fewer := Trial(figure, fit.matrices)).matches:
+        fit = polish.as_attractor(figure, polish.as_collage(figure, kept, 4).matrices, 6)
+        if fit.misfit < 3 * misfit + 0.1:
+            fit = polish.as_attractor(figure, aligned(figure, fit.matrices), 0)
+        if fit.misfit < 1.3 * misfit + 0.005 and (fewer := Trial(figure, fit.matrices)).matches:
             return fewer
     return None
 

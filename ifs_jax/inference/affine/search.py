@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from jaxtyping import Float
 
 from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.alignment import aligned
 from ifs_jax.inference.affine.classics import Classics
 from ifs_jax.inference.affine.collage import Collage, cost
 from ifs_jax.inference.affine.density import Density
@@ -16,7 +18,7 @@ from ifs_jax.inference.affine.verdict import Trial
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
 from ifs_jax.systems import Affine
-from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, seen_through
+from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, moved, seen_through
 
 MOST_MAPS = 8
 _FIRST_ROUNDS, _HOPELESS = 3, 1.0
@@ -68,6 +70,7 @@ class Search:
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
         self._fits: list[Fit] = []
         self._lowest_cost = np.inf
+        self._seen: list[Float[np.ndarray, "map landmark 2"]] = []
         self.collage_misfit = np.inf
         if proposals:
             self._collage.suggest(as_matrices(np.concatenate(self._proposals)))
@@ -77,32 +80,33 @@ class Search:
         if self._density.is_blurred:
             return None
         for entry, view, misfit in sorted(classics.fitted(figure, count), key=lambda fit: fit[2])[:2]:
+            if misfit > _HOPELESS:
+                break
             matrices = seen_through(view, entry.matrices)
             if len(matrices) > (self._count or len(matrices)) or not polish.is_sound(matrices):
                 continue
-            free = polish.as_attractor(figure, matrices, 10, 1.5)
-            self._fits.append(free)
+            free = self._polished(matrices)
             # A variation on a classic does not get its name.
-            is_same = polish.as_attractor(figure, matrices, 0, 1.5).misfit < 1.3 * free.misfit + 0.01
-            if is_same and misfit < _PROMISING_ATTRACTOR and (trial := Trial(figure, matrices)).matches:
+            is_same = polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015
+            if is_same and free.misfit < _PROMISING_ATTRACTOR and (trial := Trial(figure, matrices)).matches:
                 return finding(trial, (entry, view))
             if len(matrices) <= MOST_MAPS and (found := self._if_match(free)):
                 return found
-            self._collage.suggest(free.matrices)
         return None
 
     def by_collage(self) -> Finding | None:
-        if self._density.is_blurred or not (collages := self._collage.round()):
+        if self._density.is_blurred:
             return None
-        # Later rounds mostly repeat the best so far.
-        best, is_new = collages[0], cost(collages[0]) < 0.97 * self._lowest_cost
-        self._lowest_cost, self.collage_misfit = (
-            min(self._lowest_cost, cost(best)),
-            min(self.collage_misfit, best.misfit),
-        )
-        steps = 10 if is_new and best.misfit < _PROMISING_COLLAGE else 0
-        self._fits.append(fit := polish.as_attractor(self._figure, best.matrices, steps, 1.5))
-        return self._if_match(fit) if steps else None
+        for collage in self._collage.round():
+            self._lowest_cost = min(self._lowest_cost, cost(collage))
+            self.collage_misfit = min(self.collage_misfit, collage.misfit)
+            if cost(collage) > 1.3 * self._lowest_cost or self._is_repeat(collage.matrices):
+                continue
+            if collage.misfit > _PROMISING_COLLAGE:
+                self._fits.append(polish.as_attractor(self._figure, collage.matrices, 0))
+            elif found := self._if_match(self._polished(collage.matrices)):
+                return found
+        return None
 
     def closest(self, effort: Effort, by_shading: bool) -> Finding | None:
         """Fits the shading, which may yet find a match, and otherwise returns the best of all."""
@@ -112,10 +116,8 @@ class Search:
         for count in counts if by_shading or self._density.is_blurred else ():
             for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
                 shaded.append(((error + 0.004) * 1.15**count, maps))
-                if not self._density.is_blurred:
-                    self._fits.append(fit := polish.as_attractor(figure, as_matrices(maps), 12, 2))
-                    if found := self._if_match(fit):
-                        return found
+                if not self._density.is_blurred and (found := self._if_match(self._polished(as_matrices(maps)))):
+                    return found
         if self._density.is_blurred and shaded:
             maps = min(shaded, key=lambda fit: fit[0])[1]
             return finding(Trial(figure, as_matrices(maps)), maps=maps)._replace(matches=False)
@@ -124,13 +126,28 @@ class Search:
         ]
         if not fits:
             return None
-        best = polish.as_attractor(figure, min(fits, key=cost).matrices, 12, 1.5)
-        return self._if_match(best) or finding(Trial(figure, best.matrices))
+        return finding(Trial(figure, min(fits, key=cost).matrices))
+
+    def _is_repeat(self, matrices: Matrices) -> bool:
+        """Later rounds mostly find the best so far again."""
+        images = moved(matrices, self._figure.landmarks[:8])
+        for earlier in self._seen:
+            gaps = abs(images[:, None] - earlier).max((2, 3))
+            if len(earlier) == len(images) and gaps.min(1).max() < 6 * self._figure.unit:
+                return True
+        self._seen.append(images)
+        return False
+
+    def _polished(self, matrices: Matrices) -> Fit:
+        fit = polish.as_attractor(self._figure, matrices, 10)
+        if fit.misfit < _PROMISING_ATTRACTOR:
+            exact = polish.as_attractor(self._figure, aligned(self._figure, fit.matrices), 0)
+            fit = exact if exact.misfit < 1.5 * fit.misfit + 0.02 else fit
+            self._collage.suggest(fit.matrices)
+        self._fits.append(fit)
+        return fit
 
     def _if_match(self, fit: Fit) -> Finding | None:
-        if fit.misfit > _PROMISING_ATTRACTOR:
-            return None
-        trial = Trial(self._figure, fit.matrices)
-        if not trial.matches and trial.undrawn < 0.15:
-            trial = Trial(self._figure, polish.as_attractor(self._figure, fit.matrices, 8, 0.8).matrices)
-        return finding(simplified(trial, self._collage)) if trial.matches else None
+        if fit.misfit < _PROMISING_ATTRACTOR and (trial := Trial(self._figure, fit.matrices)).matches:
+            return finding(simplified(trial, self._collage))
+        return None

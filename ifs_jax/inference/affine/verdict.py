@@ -17,11 +17,13 @@ from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import disc, frame_to_pixels
-from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points
+from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points, with_shortcuts
 
 MOST_STRAY = 0.02
-# In pixels: how far a point may be from its counterpart, and the shift that has to spoil the fit.
-_TOLERANCE, _SHIFT = 1.3, 3.5
+# How far a point may be from its counterpart, as a share of the figure.
+_TOLERANCE = 0.0034
+# The shift that has to spoil the fit is this many pixels more.
+_SHIFT = 2.2
 _SMALLEST_EXTENT, _THINNEST = 140, 9
 _WIDEST_DOT = 0.02
 _FEWEST_CORNERS = 80
@@ -35,8 +37,8 @@ class Trial:
 
     def __init__(self, figure: Figure, matrices: Matrices) -> None:
         self.figure, self.matrices = figure, matrices
-        self._points = even_points(matrices, int(figure.extent * 2.2) + 1)[0]
-        self._tolerance = float(np.clip(0.0035 * figure.extent, 0.9, _TOLERANCE)) + 0.3 * (figure.dot > 1)
+        self._points = even_points(with_shortcuts(matrices), int(figure.extent * 1.6) + 1)[0]
+        self._tolerance = max(_TOLERANCE * figure.extent, 0.9)
 
     @functools.cached_property
     def matches(self) -> bool:
@@ -121,7 +123,7 @@ def _amounts(distances: Float[np.ndarray, " point"], tolerance: float) -> Float[
 
 def _stray(points: Points, others: Nearest, tolerance: float) -> float:
     sample = points[:: len(points) // 5000 + 1]
-    shifts = (tolerance - _TOLERANCE + _SHIFT) * orthogonal(np.arange(6) * np.pi / 3 + 0.2)[:, :1]
+    shifts = (tolerance + _SHIFT) * orthogonal(np.arange(6) * np.pi / 3 + 0.2)[:, :1]
     witnesses = _amounts(others.distances(sample + shifts), tolerance).mean() * len(points)
     return (
         float(_amounts(others.distances(points), tolerance).sum() / witnesses)

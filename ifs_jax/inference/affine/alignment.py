@@ -1,0 +1,45 @@
+"""Brings a nearly right attractor to within a fraction of a pixel, by comparing blurred pictures of it and the ink."""
+
+import cv2
+import numpy as np
+
+from ifs_jax.inference.affine.ancestry import Cloud, stepped
+from ifs_jax.inference.affine.figure import Figure, mask_of
+from ifs_jax.inference.affine.nearest import Nearest
+from ifs_jax.inference.affine.polish import is_sound
+from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.systems.affine import disc
+from ifs_jax.systems.attractor import Matrices
+
+# In pixels, one for each step.
+_BLURS = (2.5, 2.5, 1.8, 1.3, 1.3, 1.3)
+_CELL = 0.7
+_MOST_PIXELS = 8000
+
+
+def aligned(figure: Figure, matrices: Matrices) -> Matrices:
+    ink = mask_of(figure.ink, figure.shape).astype(np.float32)
+    for sigma in _BLURS:
+        cloud, sigma = Cloud.of_attractor(matrices, figure.extent / _CELL), max(sigma, 0.6 * figure.grain)
+        drawn = cv2.dilate(mask_of(cloud.points, figure.shape).view(np.uint8), disc(figure.dot))
+        target, model = blur(ink, sigma), blur(drawn.astype(np.float32), sigma)
+        # A cloud is denser in some parts than in others, which says nothing about the maps.
+        gain = _nearby(target * model) / (_nearby(model * model) + 1e-6)
+        right, down = (gain * cv2.Sobel(model, -1, *order, ksize=1, scale=-0.5) for order in ((1, 0), (0, 1)))
+        steepness = cv2.magnitude(right, down)
+        pixels = np.flatnonzero(steepness > 0.08 * steepness.max())
+        pixels = pixels[:: len(pixels) // _MOST_PIXELS + 1]
+        rows, columns = np.divmod(pixels, figure.shape[1])
+        chosen = Nearest(cloud.points, figure.shape).indices(np.column_stack([columns, rows]))
+        slopes, errors = steepness.take(pixels).astype(float), (target - gain * model).take(pixels)
+        changes = slopes[:, None] * cloud.slopes(chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None])
+        damping = 3e-4 * float(slopes @ slopes) / len(matrices)
+        better = stepped(matrices, changes.T @ changes, changes.T @ errors, damping, figure.landmarks)
+        if not is_sound(better):
+            break
+        matrices = better
+    return matrices
+
+
+def _nearby(plane: Plane) -> Plane:
+    return cv2.blur(plane, (25, 25))
