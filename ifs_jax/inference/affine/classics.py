@@ -35,7 +35,7 @@ class Classics:
 
     def fitted(self, figure: Figure, count: int) -> Iterator[tuple[Affine, Matrix, float]]:
         """The `count` likeliest entries, each with its view and its misfit."""
-        points = thinned(figure.points, figure.extent / _CELLS)
+        points = thinned(figure.filled, figure.extent / _CELLS)
         centre, spread = moments(points)
         own = _spectrum(points, centre, spread)
         likeness = np.stack([np.fft.irfft((own * form).sum(1)) for form in (self._spectra.conj(), self._spectra)], 1)

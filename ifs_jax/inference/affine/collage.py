@@ -82,7 +82,7 @@ class Collage:
             [descend(half, sample, field, _ROUGH[1], slack)[0] for half, field in zip(halves, fields, strict=False)]
         )
         ends, errors = descend(ends, sample, self._field, 4, slack)
-        merits = abs(np.linalg.det(ends)) / (errors + slack**2 / 2 + figure.grain**2) * is_plausible(ends)
+        merits = abs(np.linalg.det(ends)) / (errors + slack**2 / 2 + figure.grain) * is_plausible(ends)
         novelty = (wanted.distances(moved(ends, sample[:12])) < 6 * figure.unit).mean(1)
         order = np.argsort(-merits * (novelty + 0.02) ** 2)[: 16 * _FINALISTS]
         return ends[order[distinct(figure, ends[order], 10 * figure.unit)[:_FINALISTS]]]

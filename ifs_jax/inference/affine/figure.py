@@ -1,5 +1,6 @@
 """A picture's ink as the set of points that an attractor should be."""
 
+import copy
 import functools
 
 import cv2
@@ -19,6 +20,7 @@ Mask = Bool[np.ndarray, "height width"]
 _LARGEST_EXTENT, SIDE = 1140, 640
 _USUAL_EXTENT = 480
 _WIDEST_DOT = 0.025
+_GRAINS = (2, 5)
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -43,20 +45,56 @@ class Figure:
         core = cv2.erode(marks.inked.view(np.uint8), disc(dot)).view(bool)
         # The diameter of the dots that the picture is drawn with, in this plane's pixels.
         self.dot = dot * factor
-        # One to a pixel. With wide dots, these are the dots' centres.
+        # Both have one point to a pixel. With wide dots, `points` are their centres.
         self.points = thinned(factor * centres(core), 1)
         self.ink = thinned(factor * centres(marks.inked), 1) if dot > 1 else self.points
-        self.mask = mask_of(self.points, self.shape)
-        self.nearest = Nearest(self.points, self.shape)
         self.extent = max(float(np.ptp(self.points, axis=0).max()), 1.0)
         # Lengths that should grow with the figure are multiples of this.
         self.unit = max(self.extent / _USUAL_EXTENT, 0.4)
-        self.centre, self.spread = moments(self.points)
+        # The radius of the gaps between a cloud's points that count as ink.
+        self.grain = 0.0
+
+    def views(self) -> list["Figure"]:
+        """The figure as it is and, if it may be a sparse cloud, with finer and with coarser gaps filled in."""
+        views = [self]
+        for grain in _GRAINS:
+            view = copy.copy(self)
+            for name in ("mask", "filled", "nearest", "moments", "edge", "landmarks", "sites", "sources"):
+                vars(view).pop(name, None)
+            view.grain = max(grain * self.unit, 1.5)
+            if view.mask.sum() > 1.3 * views[-1].mask.sum():
+                views.append(view)
+        return views
+
+    @functools.cached_property
+    def mask(self) -> Mask:
+        mask = mask_of(self.points, self.shape).view(np.uint8)
+        return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,)).view(bool) | mask.view(bool)
+
+    @functools.cached_property
+    def filled(self) -> Points:
+        return centres(self.mask) if self.grain else self.points
+
+    @functools.cached_property
+    def nearest(self) -> Nearest:
+        return Nearest(self.filled, self.shape)
+
+    @functools.cached_property
+    def moments(self) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, "2 2"]]:
+        return moments(self.filled)
+
+    @property
+    def centre(self) -> Float[np.ndarray, " 2"]:
+        return self.moments[0]
+
+    @property
+    def spread(self) -> Float[np.ndarray, "2 2"]:
+        return self.moments[1]
 
     @functools.cached_property
     def edge(self) -> Points:
         """In a solid figure, only these say anything about the maps."""
-        return self.points[edge_of(self.mask).ravel()[pixels_of(self.points, self.shape)]]
+        return self.filled[edge_of(self.mask).take(pixels_of(self.filled, self.shape))]
 
     @functools.cached_property
     def landmarks(self) -> Points:
@@ -66,22 +104,12 @@ class Figure:
     @functools.cached_property
     def sites(self) -> Points:
         """What maps have to cover: the edge closely, and the inside loosely."""
-        return np.concatenate([thinned(self.edge, 4 * self.unit), thinned(self.points, 9 * self.unit)])
+        return np.concatenate([thinned(self.edge, 4 * self.unit), thinned(self.filled, 9 * self.unit)])
 
     @functools.cached_property
     def sources(self) -> Points:
         """Enough points to stand for the whole figure in a collage."""
-        return np.concatenate([thinned(self.edge, 2 * self.unit), thinned(self.points, 3.5 * self.unit)])
-
-    @functools.cached_property
-    def grain(self) -> float:
-        """How far apart the points of a sparse cloud lie, as the radius that joins most of them. 0 for other figures."""
-        for radius in range(int(6 * self.unit) + 1):
-            joined = cv2.dilate(self.mask.view(np.uint8), disc(2 * radius + 1))
-            labels = cv2.connectedComponents(joined)[1].take(pixels_of(self.points, self.shape))
-            if (np.bincount(labels)[labels] <= 2).mean() < 0.04:
-                break
-        return float(radius)
+        return np.concatenate([thinned(self.edge, 2 * self.unit), thinned(self.filled, 3.5 * self.unit)])
 
 
 def figures_in(picture: Image.Image) -> list[Figure]:
@@ -129,7 +157,10 @@ def moments(points: Points) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, 
 def _dot_diameter(inked: Mask) -> int:
     """Of the widest disc that all the ink is made of. A smooth, solid shape is made of any, and gets 1."""
     ink, edge = inked.view(np.uint8), np.count_nonzero(edge_of(inked))
-    for diameter in range(2, int(_WIDEST_DOT * max(inked.shape)) + 1):
+    depths = cv2.distanceTransform(ink, cv2.DIST_L2, 5)
+    thinnest = round(2 * float(np.quantile(depths[inked & (depths == cv2.dilate(depths, _SQUARE))], 0.15)) - 1)
+    for diameter in range(2, int(_WIDEST_DOT * max(inked.shape)) + 3):
         if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > 0.04 * edge:
-            return diameter - 1
+            # Anti-aliased dots are ragged, and fail a little early.
+            return min(diameter + 1, thinnest)
     return 1

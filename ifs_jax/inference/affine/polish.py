@@ -31,7 +31,7 @@ class _Pulls(NamedTuple):
 
 
 def is_sound(matrices: Matrices) -> bool:
-    return bool(len(matrices) and is_plausible(matrices).all() and contraction(matrices) < 0.9995)
+    return bool(len(matrices) and is_plausible(matrices).all() and contraction(matrices) < 1)
 
 
 def as_collage(figure: Figure, matrices: Matrices, steps: int, sources: Points | None = None) -> Fit:
@@ -42,7 +42,7 @@ def as_collage(figure: Figure, matrices: Matrices, steps: int, sources: Points |
             return Cloud.of_collage(matrices, sources)
         return Cloud.of_collage(matrices, figure.sources) if is_plausible(matrices).all() else None
 
-    return _fitted(figure, matrices, cloud, 1.6 * figure.unit + figure.grain / 2, steps)
+    return _fitted(figure, matrices, cloud, 1.6 * figure.unit + figure.grain / 4, steps)
 
 
 def as_attractor(figure: Figure, matrices: Matrices, steps: int) -> Fit:
@@ -83,7 +83,7 @@ def _pulls(figure: Figure, cloud: Cloud, gap: float) -> _Pulls:
     nearest = Nearest(own, figure.shape).indices(targets)
     sides = (
         # A sparse cloud has gaps where the attractor has none.
-        (sample, figure.nearest.offsets(own[sample]), 0.8, 1 / (1 + figure.grain) ** 2),
+        (sample, figure.nearest.offsets(own[sample]), 0.8, 1 / (1 + figure.grain)),
         (nearest, targets - own[nearest], gap, 1.0),
     )
     misfit, pulls = 0.0, []

@@ -53,11 +53,11 @@ class Pool:
 
     def strays(self, matrices: Matrices) -> Float[np.ndarray, " map"]:
         distances = self._figure.nearest.distances(moved(matrices, self._probes))
-        return np.clip((distances - 0.8) / (1.5 + self._figure.grain), 0, 2).mean(1)
+        return np.clip((distances - 0.8) / (1.5 + self._figure.grain / 2), 0, 2).mean(1)
 
     def covers(self, matrices: Matrices) -> Bool[np.ndarray, "map site"]:
         figure = self._figure
-        cell = 1.8 * figure.unit + 0.5 * figure.grain
+        cell = 1.8 * figure.unit + 0.25 * figure.grain
         return _covers(matrices, figure.sources, (figure.sites / cell).astype(np.int64) + 2, cell)
 
     def cover(self, most: int, strictness: float, noise: float, rng: np.random.Generator) -> Matrices:

@@ -35,18 +35,19 @@ def search(
     insist: bool,
 ) -> Finding | None:
     """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
-    searches = [Search(figure, proposals if figure is figures[0] else (), count) for figure in figures]
+    searches = [Search(view, proposals if figure is figures[0] else (), count) for figure in figures for view in figure.views()]
     for each in searches:
         if found := each.among_classics(classics, effort.affine_classics):
             return found
-    for done in range(effort.affine_rounds):
+    for done in range(effort.affine_rounds + len(searches) - 1):
         # A figure that is nowhere near its own collage by now is no attractor.
-        if done >= _FIRST_ROUNDS and not insist and min(each.collage_misfit for each in searches) > _HOPELESS:
+        if done >= _FIRST_ROUNDS + len(searches) - 1 and not insist and min(each.collage_misfit for each in searches) > _HOPELESS:
             break
         if found := searches[done % len(searches)].by_collage():
             return found
-    best = min(searches, key=lambda each: each.collage_misfit)
-    return best.closest(effort, insist or best.collage_misfit < _HOPELESS)
+    by_shading = insist or min(each.collage_misfit for each in searches) < _HOPELESS
+    found = [each.closest(effort, by_shading and each is searches[0]) for each in searches]
+    return max(filter(None, found), key=lambda each: (each.matches, each.score), default=None)
 
 
 def as_proposed(figure: Figure, proposal: Affine) -> Finding:

@@ -15,6 +15,7 @@ from ifs_jax.inference.affine.figure import Figure, Mask, centres, mask_of
 from ifs_jax.inference.affine.nearest import Nearest, thinned
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
+from ifs_jax.inference.imaging import Plane, detail_correlation
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import disc, frame_to_pixels
 from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points, with_shortcuts
@@ -25,11 +26,12 @@ _TOLERANCE = 0.0034
 # The shift that has to spoil the fit is this many pixels more.
 _SHIFT = 2.2
 _SMALLEST_EXTENT, _THINNEST = 140, 9
-_WIDEST_DOT = 0.02
+_WIDEST_DOT = 0.015
+_LEAST_LIKENESS = 0.8
 _FEWEST_CORNERS = 80
 _FEWEST_WITNESSES = 150
 _MOST_PIECES = 20_000
-_MOST_CLOUD_POINTS = 2_000_000
+_MOST_CLOUD_POINTS = 1_500_000
 
 
 class Trial:
@@ -38,6 +40,7 @@ class Trial:
     def __init__(self, figure: Figure, matrices: Matrices) -> None:
         self.figure, self.matrices = figure, matrices
         self._points = even_points(with_shortcuts(matrices), int(figure.extent * 1.6) + 1)[0]
+        self._nearest_ink = Nearest(figure.ink, figure.shape)
         self._tolerance = max(_TOLERANCE * figure.extent, 0.9)
 
     @functools.cached_property
@@ -50,9 +53,21 @@ class Trial:
         )
         if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
-        return _is_intricate(mask_of(self._points, figure.shape)) and (
-            self.is_whole or self._surplus_in_cloud <= MOST_STRAY
+        return (
+            _is_intricate(mask_of(self._points, figure.shape))
+            and (self.is_whole or self._surplus_in_cloud <= MOST_STRAY)
+            and self.likeness >= _LEAST_LIKENESS
         )
+
+    @functools.cached_property
+    def likeness(self) -> float:
+        """The correlation of detail, as a share of what two clouds of one system have. It tells textures apart."""
+        figure = self.figure
+        ink, sigma = mask_of(figure.ink, figure.shape).astype(np.float32), figure.extent / 300
+        if not self.is_whole:
+            own, other = map(self._inked, self._clouds)
+            return detail_correlation(ink, own, sigma) / max(detail_correlation(other, own, sigma), 0.1)
+        return detail_correlation(ink, self._inked(self._pieces(self.depth) if self.depth else self._points), sigma)
 
     @functools.cached_property
     def undrawn(self) -> float:
@@ -62,7 +77,7 @@ class Trial:
     @functools.cached_property
     def surplus(self) -> float:
         """How much of the attractor is off the ink."""
-        return _stray(thinned(self._points, 1), self.figure.nearest, self._tolerance)
+        return _stray(thinned(self._points, 1), self._nearest_ink, self._tolerance)
 
     @property
     def is_whole(self) -> bool:
@@ -74,8 +89,8 @@ class Trial:
         if self.undrawn <= MOST_STRAY or not self.is_whole:
             return None
         for depth in range(int(np.log(_MOST_PIECES) / np.log(max(len(self.matrices), 2))), 1, -1):
-            pieces = centres(dataclasses.replace(self.system, iterations=depth).coverage(*self.figure.shape)[0] > 0)
-            if _stray(pieces, self.figure.nearest, self._tolerance) > MOST_STRAY:
+            pieces = self._pieces(depth)
+            if _stray(pieces, self._nearest_ink, self._tolerance) > MOST_STRAY:
                 break
             if self._undrawn(pieces) <= MOST_STRAY:
                 return depth
@@ -95,25 +110,31 @@ class Trial:
         figure = self.figure
         return _stray(figure.ink, Nearest(points, figure.shape), self._tolerance + max(figure.dot - 1, 0) / 2)
 
+    def _pieces(self, depth: int) -> Points:
+        pieces = dataclasses.replace(self.system, iterations=depth).coverage(*self.figure.shape)[0]
+        return centres(cv2.erode(pieces, disc(self.figure.dot)) | mask_of(self._points, self.figure.shape))
+
+    def _inked(self, points: Points) -> Plane:
+        return cv2.dilate(mask_of(points, self.figure.shape).astype(np.float32), disc(self.figure.dot))
+
     @functools.cached_property
     def _surplus_in_cloud(self) -> float:
-        """How much emptier the picture is than chance would leave a cloud of as many pixels."""
-        figure, rng = self.figure, np.random.default_rng(0)
-        other, own = (self._cloud(rng) for _ in range(2))
-        by_chance = Nearest(other, figure.shape).distances(own)
+        """How much emptier the picture is than chance would leave a cloud."""
+        own, other = self._clouds
+        by_chance = Nearest(other, self.figure.shape).distances(own)
         reach = max(float(np.quantile(by_chance, 0.95)), self._tolerance)
-        found = figure.nearest.distances(own)
+        found = self._nearest_ink.distances(own)
         return float(_amounts(found / reach, 1.2).mean() - 1.5 * _amounts(by_chance / reach, 1.2).mean())
 
-    def _cloud(self, rng: np.random.Generator) -> Points:
-        """A chaos game that stops when it has inked as much as the picture has."""
-        figure, count = self.figure, len(self.figure.points) / 4 / max(self.figure.dot, 1) ** 2
-        points, kernel = chaos_game(self.shading.maps, _MOST_CLOUD_POINTS, rng)[0], disc(figure.dot)
-        while (count := 1.4 * count + 1) < _MOST_CLOUD_POINTS:
-            inked = cv2.dilate(mask_of(points[: int(count)], figure.shape).view(np.uint8), kernel)
-            if inked.sum() >= 0.8 * len(figure.ink):
+    @functools.cached_property
+    def _clouds(self) -> list[Points]:
+        """Two chaos games that stop when they have inked about as much as the picture has."""
+        count, rng = len(self.figure.points) / 4 / max(self.figure.dot, 1) ** 2, np.random.default_rng(0)
+        points = chaos_game(self.shading.maps, _MOST_CLOUD_POINTS, rng)[0]
+        while (count := 1.4 * count + 1) < _MOST_CLOUD_POINTS / 3:
+            if self._inked(points[: int(count)]).sum() >= 0.8 * len(self.figure.ink):
                 break
-        return thinned(points[: int(count)], 1)
+        return [thinned(half[: int(count)], 1) for half in np.split(points, 2)]
 
 
 def _amounts(distances: Float[np.ndarray, " point"], tolerance: float) -> Float[np.ndarray, " point"]:
