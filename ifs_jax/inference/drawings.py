@@ -1,6 +1,5 @@
 """The two families that draw in ink on a plain ground: their proposals, their catalogues, and the choice between them."""
 
-import dataclasses
 import functools
 from collections.abc import Collection, Sequence
 
@@ -13,7 +12,7 @@ from ifs_jax.inference.affine import search as affine_search
 from ifs_jax.inference.affine.classics import Classics
 from ifs_jax.inference.affine.figure import figures_in
 from ifs_jax.inference.answer import Finding
-from ifs_jax.inference.effort import Effort
+from ifs_jax.inference.effort import GLANCE, Effort
 from ifs_jax.inference.imaging import detail_correlation
 from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
@@ -56,13 +55,16 @@ class Drawings:
             return affine_search.as_proposed(figures[0], nearest)
         return affine_search.search(figures, proposals, self._classics, effort, self._maps, insist)
 
+    def affine_glance(self, picture: Image.Image) -> Finding | None:
+        return self.affine(picture, GLANCE, insist=False)
+
     def with_alternative(
         self, picture: Image.Image, match: Finding, effort: Effort, tried: Collection[str]
     ) -> list[Finding]:
         """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
         other = None
         if isinstance(match.system, LSystem) and "affine" not in tried and _has_short_steps(match.system):
-            other = self.affine(picture, dataclasses.replace(effort, affine_rounds=2, affine_counts=()), insist=False)
+            other = self.affine_glance(picture)
         elif isinstance(match.system, Affine) and "lsystem" not in tried:
             other = self.lsystem(picture, effort)
         if not (other and other.matches):

@@ -5,42 +5,32 @@ import dataclasses
 
 @dataclasses.dataclass(frozen=True)
 class Effort:
-    beam_width: int
-    julia_starts: int
-    julia_finalists: int
-    lsystem_shortlist: int
-    affine_classics: int
-    affine_rounds: int
-    # For fitting a picture's shading: how many fresh populations, and the numbers of maps that share them.
-    affine_epochs: int
-    affine_counts: tuple[int, ...]
+    beam_width: int = 8
+    julia_starts: int = 32_768
+    julia_finalists: int = 3
+    lsystem_shortlist: int = 96
+    affine_classics: int = 4
+    affine_rounds: int = 8
+    # For fitting a picture's shading: how many populations, and the numbers of maps that share them.
+    affine_epochs: int = 1
+    affine_counts: tuple[int, ...] = (4,)
     # A family and region with lower odds than this is not searched.
-    least_odds: float
+    least_odds: float = 4e-3
 
 
+NORMAL = Effort()
+DEEP = Effort(
+    beam_width=32,
+    julia_starts=262_144,
+    julia_finalists=10,
+    lsystem_shortlist=768,
+    affine_classics=12,
+    affine_rounds=48,
+    affine_epochs=12,
+    affine_counts=(3, 4, 6, 8),
+    least_odds=0,
+)
+# For affine maps where they are a second thought.
+GLANCE = Effort(affine_classics=2, affine_rounds=2, affine_counts=())
 # With "none" there is no search: the answer is the network's own.
-EFFORTS = {
-    "none": None,
-    "normal": Effort(
-        beam_width=8,
-        julia_starts=32_768,
-        julia_finalists=3,
-        lsystem_shortlist=96,
-        affine_classics=4,
-        affine_rounds=8,
-        affine_epochs=1,
-        affine_counts=(4,),
-        least_odds=4e-3,
-    ),
-    "deep": Effort(
-        beam_width=32,
-        julia_starts=262_144,
-        julia_finalists=10,
-        lsystem_shortlist=768,
-        affine_classics=12,
-        affine_rounds=60,
-        affine_epochs=12,
-        affine_counts=(3, 4, 6, 8),
-        least_odds=0,
-    ),
-}
+EFFORTS = {"none": None, "normal": NORMAL, "deep": DEEP}

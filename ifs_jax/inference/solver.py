@@ -13,7 +13,7 @@ from ifs_jax.formats.library import Library, read_library
 from ifs_jax.inference.affine.search import MOST_MAPS
 from ifs_jax.inference.answer import Answer, Box, Finding
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import EFFORTS, Effort
+from ifs_jax.inference.effort import DEEP, EFFORTS, NORMAL, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.julia.target import Target
@@ -122,8 +122,8 @@ class Solver:
     def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, _Attempt]]:
         attempts = sorted(self._attempts(picture), key=lambda attempt: -attempt.weight)
         # A deep search of the wrong family would keep the right one waiting.
-        is_deep = self._effort is EFFORTS["deep"]
-        for effort in (EFFORTS["normal"], self._effort) if is_deep and len(attempts) > 1 else (self._effort,):
+        is_deep = self._effort is DEEP
+        for effort in (NORMAL, self._effort) if is_deep and not self._family else (self._effort,):
             for rank, attempt in enumerate(attempts):
                 if rank and (effort is None or attempt.weight < effort.least_odds):
                     break
@@ -132,13 +132,16 @@ class Solver:
                     yield self._drawings.lsystem(attempt.part, effort), attempt
                 elif attempt.family != "affine":
                     yield from ((finding, attempt) for finding in _escape_time(attempt, effort, is_long_shot))
-                elif finding := self._drawings.affine(
-                    attempt.part,
-                    effort if attempt.weight == attempt.odds else EFFORTS["normal"],
-                    insist=attempt.weight == attempt.odds
-                    and (bool(self._family) or (effort is EFFORTS["deep"] and not is_long_shot)),
-                ):
+                elif finding := self._affine(attempt, effort, is_long_shot):
                     yield finding, attempt
+
+    def _affine(self, attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
+        if attempt.weight == attempt.odds:
+            insist = bool(self._family) or (effort is DEEP and not is_long_shot)
+            return self._drawings.affine(attempt.part, effort, insist)
+        # Maps can approximate anything, a window's frame too, so in a later region only a match counts.
+        finding = self._drawings.affine_glance(attempt.part) if effort else None
+        return finding if finding and finding.matches else None
 
     def _attempts(self, picture: Image.Image) -> Iterator[_Attempt]:
         for rank, region in enumerate(candidate_regions(picture)):

@@ -9,19 +9,22 @@ from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.imaging import Plane, blur
 from ifs_jax.systems.affine import disc
-from ifs_jax.systems.attractor import Matrices
+from ifs_jax.systems.attractor import Matrices, Points
 
 # In pixels, one for each step.
 _BLURS = (2.5, 2.5, 1.8, 1.3, 1.3, 1.3)
-_CELL = 0.7
+CELL = 0.7
 _MOST_PIXELS = 8000
 
 
-def aligned(figure: Figure, matrices: Matrices) -> Matrices:
+def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -> Matrices:
+    """With `sources`, what is aligned is the maps' images of those points, and not their attractor."""
     ink = mask_of(figure.ink, figure.shape).astype(np.float32)
     for sigma in _BLURS:
-        cloud, sigma = Cloud.of_attractor(matrices, figure.extent / _CELL), max(sigma, 0.6 * figure.grain)
-        drawn = cv2.dilate(mask_of(cloud.points, figure.shape).view(np.uint8), disc(figure.dot))
+        sigma = max(sigma, 0.6 * figure.grain)
+        cloud = Cloud.of_attractor(matrices, figure.extent / CELL) if sources is None else Cloud.of_collage(matrices, sources)
+        points = cloud.points[cloud.first :]
+        drawn = cv2.dilate(mask_of(points, figure.shape).view(np.uint8), disc(figure.dot))
         target, model = blur(ink, sigma), blur(drawn.astype(np.float32), sigma)
         # A cloud is denser in some parts than in others, which says nothing about the maps.
         gain = _nearby(target * model) / (_nearby(model * model) + 1e-6)
@@ -30,12 +33,12 @@ def aligned(figure: Figure, matrices: Matrices) -> Matrices:
         pixels = np.flatnonzero(steepness > 0.08 * steepness.max())
         pixels = pixels[:: len(pixels) // _MOST_PIXELS + 1]
         rows, columns = np.divmod(pixels, figure.shape[1])
-        chosen = Nearest(cloud.points, figure.shape).indices(np.column_stack([columns, rows]))
+        chosen = cloud.first + Nearest(points, figure.shape).indices(np.column_stack([columns, rows]))
         slopes, errors = steepness.take(pixels).astype(float), (target - gain * model).take(pixels)
         changes = slopes[:, None] * cloud.slopes(chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None])
         damping = 3e-4 * float(slopes @ slopes) / len(matrices)
         better = stepped(matrices, changes.T @ changes, changes.T @ errors, damping, figure.landmarks)
-        if not is_sound(better):
+        if sources is None and not is_sound(better):
             break
         matrices = better
     return matrices

@@ -9,12 +9,13 @@ import numpy as np
 from jaxtyping import Complex
 
 from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.alignment import CELL, aligned
 from ifs_jax.inference.affine.figure import Figure, moments
 from ifs_jax.inference.affine.nearest import thinned
 from ifs_jax.inference.affine.starts import orthogonal, pinned
 from ifs_jax.inference.imaging import blur
 from ifs_jax.systems import Affine
-from ifs_jax.systems.attractor import Matrix, Points, even_points, moved
+from ifs_jax.systems.attractor import Matrix, Points, even_points, moved, seen_through, with_shortcuts
 
 _CELLS = 96
 _RINGS, _RING_WIDTH, _TURNS = 24, 0.13, 120
@@ -56,6 +57,11 @@ class Classics:
                     fits.append((fit.misfit * (1 + 0.2 * (mirror > 0)), fit.matrices[0] @ view))
             misfit, view = min(fits, key=lambda fit: fit[0])
             yield entry, view, misfit
+
+
+def aligned_view(figure: Figure, entry: Affine, view: Matrix) -> Matrix:
+    sources = even_points(with_shortcuts(seen_through(view, entry.matrices)), int(figure.extent / CELL) + 1)[0]
+    return aligned(figure, np.eye(3)[None], sources)[0] @ view
 
 
 def _spectrum(points: Points, centre: np.ndarray, spread: np.ndarray) -> Complex[np.ndarray, "ring harmonic"]:

@@ -19,7 +19,8 @@ Mask = Bool[np.ndarray, "height width"]
 # Ink is read at up to twice the size at which it is searched, margins included.
 _LARGEST_EXTENT, SIDE = 1140, 640
 _USUAL_EXTENT = 480
-_WIDEST_DOT = 0.025
+_WIDEST_DOT = 0.018
+_FEWEST_CORNERS = 80
 _GRAINS = (2, 5)
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -48,6 +49,9 @@ class Figure:
         # Both have one point to a pixel. With wide dots, `points` are their centres.
         self.points = thinned(factor * centres(core), 1)
         self.ink = thinned(factor * centres(marks.inked), 1) if dot > 1 else self.points
+        # Without the fringe that anti-aliasing gives to heavy ink.
+        is_firm = marks.inked & (marks.amounts > 0.5 * cv2.dilate(marks.amounts, _SQUARE))
+        self.firm_ink = thinned(factor * centres(is_firm), 1)
         self.extent = max(float(np.ptp(self.points, axis=0).max()), 1.0)
         # Lengths that should grow with the figure are multiples of this.
         self.unit = max(self.extent / _USUAL_EXTENT, 0.4)
@@ -70,6 +74,10 @@ class Figure:
     def mask(self) -> Mask:
         mask = mask_of(self.points, self.shape).view(np.uint8)
         return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,)).view(bool) | mask.view(bool)
+
+    @functools.cached_property
+    def is_plain(self) -> bool:
+        return not is_intricate(mask_of(self.ink, self.shape))
 
     @functools.cached_property
     def filled(self) -> Points:
@@ -154,13 +162,21 @@ def moments(points: Points) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, 
     return points.mean(0), np.linalg.cholesky(centred.T @ centred / len(points) + np.eye(2) / 12)
 
 
+def is_intricate(mask: Mask) -> bool:
+    """False for a polygon, a letter or a smooth curve. Maps can draw some of these, but they are no fractals."""
+    outlines, _ = cv2.findContours(cv2.dilate(mask.view(np.uint8), disc(2)), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return sum(len(cv2.approxPolyDP(outline, 1.5, True)) for outline in outlines) >= _FEWEST_CORNERS
+
+
 def _dot_diameter(inked: Mask) -> int:
-    """Of the widest disc that all the ink is made of. A smooth, solid shape is made of any, and gets 1."""
+    """Of the widest disc that all the ink is made of, if the figure is drawn in dots and is no solid shape."""
     ink, edge = inked.view(np.uint8), np.count_nonzero(edge_of(inked))
     depths = cv2.distanceTransform(ink, cv2.DIST_L2, 5)
     thinnest = round(2 * float(np.quantile(depths[inked & (depths == cv2.dilate(depths, _SQUARE))], 0.15)) - 1)
-    for diameter in range(2, int(_WIDEST_DOT * max(inked.shape)) + 3):
+    if thinnest > _WIDEST_DOT * max(inked.shape) or inked.sum() > 4 * thinnest * edge or not is_intricate(inked):
+        return 1
+    for diameter in range(2, thinnest - 1):
         if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > 0.04 * edge:
             # Anti-aliased dots are ragged, and fail a little early.
-            return min(diameter + 1, thinnest)
-    return 1
+            return diameter + 1
+    return max(thinnest, 1)

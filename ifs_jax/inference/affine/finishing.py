@@ -46,7 +46,7 @@ def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Ma
         background=hex_colour(figure.marks.background),
         **look,
     )
-    sigma = max(0.8, figure.extent / 500, figure.dot / 3)
+    sigma = max(0.8, figure.extent / 500, figure.dot / 3) * (2 if "points" in look else 1)
     return Finding(system, detail_correlation(figure.amounts, shades, sigma), trial.matches)
 
 

@@ -13,7 +13,7 @@ from ifs_jax.inference.affine.pool import is_plausible
 from ifs_jax.systems.attractor import Matrices, Points, contraction
 
 _MOST_SAMPLES, _MOST_PULLS = 15_000, 2000
-_ATTRACTOR_CELL = 1.0
+_MOST_POINTS = 40_000
 
 
 class Fit(NamedTuple):
@@ -48,10 +48,12 @@ def as_collage(figure: Figure, matrices: Matrices, steps: int, sources: Points |
 def as_attractor(figure: Figure, matrices: Matrices, steps: int) -> Fit:
     """Fits the attractor itself, since a collage hides the errors of maps that contract little."""
 
-    def cloud(matrices: Matrices) -> Cloud | None:
-        return Cloud.of_attractor(matrices, figure.extent / _ATTRACTOR_CELL) if is_sound(matrices) else None
+    cell = max((len(figure.filled) / _MOST_POINTS) ** 0.5, 1)
 
-    return _fitted(figure, matrices, cloud, 1.2 * _ATTRACTOR_CELL, steps)
+    def cloud(matrices: Matrices) -> Cloud | None:
+        return Cloud.of_attractor(matrices, figure.extent / cell) if is_sound(matrices) else None
+
+    return _fitted(figure, matrices, cloud, 1.2 * cell, steps)
 
 
 def _fitted(figure: Figure, matrices: Matrices, cloud_of: Callable[[Matrices], Cloud | None], gap: float, steps: int) -> Fit:

@@ -7,7 +7,7 @@ from jaxtyping import Float
 
 from ifs_jax.inference.affine import polish
 from ifs_jax.inference.affine.alignment import aligned
-from ifs_jax.inference.affine.classics import Classics
+from ifs_jax.inference.affine.classics import Classics, aligned_view
 from ifs_jax.inference.affine.collage import Collage, cost
 from ifs_jax.inference.affine.density import Density
 from ifs_jax.inference.affine.fewest import simplified
@@ -21,6 +21,7 @@ from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, moved, seen_through
 
 MOST_MAPS = 8
+_CLASSIC_HEAD_START = 0.05
 _FIRST_ROUNDS, _HOPELESS = 3, 1.0
 # Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
 _PROMISING_COLLAGE, _PROMISING_ATTRACTOR = 0.7, 0.7
@@ -35,6 +36,8 @@ def search(
     insist: bool,
 ) -> Finding | None:
     """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
+    if not insist and all(figure.is_plain for figure in figures):
+        return None
     searches = [Search(view, proposals if figure is figures[0] else (), count) for figure in figures for view in figure.views()]
     for each in searches:
         if found := each.among_classics(classics, effort.affine_classics):
@@ -46,7 +49,7 @@ def search(
         if found := searches[done % len(searches)].by_collage():
             return found
     by_shading = insist or min(each.collage_misfit for each in searches) < _HOPELESS
-    found = [each.closest(effort, by_shading and each is searches[0]) for each in searches]
+    found = [each.closest(effort, by_shading and each is searches[0]) for each in searches[: None if by_shading else 1]]
     return max(filter(None, found), key=lambda each: (each.matches, each.score), default=None)
 
 
@@ -70,6 +73,7 @@ class Search:
         )
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
         self._fits: list[Fit] = []
+        self._named: list[Finding] = []
         self._lowest_cost = np.inf
         self._seen: list[Float[np.ndarray, "map landmark 2"]] = []
         self.collage_misfit = np.inf
@@ -78,19 +82,21 @@ class Search:
 
     def among_classics(self, classics: Classics, count: int) -> Finding | None:
         figure = self._figure
-        if self._density.is_blurred:
+        if self._density.is_blurred or figure.is_plain:
             return None
         for entry, view, misfit in sorted(classics.fitted(figure, count), key=lambda fit: fit[2])[:2]:
             if misfit > _HOPELESS:
                 break
+            view = aligned_view(figure, entry, view)
             matrices = seen_through(view, entry.matrices)
             if len(matrices) > (self._count or len(matrices)) or not polish.is_sound(matrices):
                 continue
             free = self._polished(matrices)
             # A variation on a classic does not get its name.
-            is_same = polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015
-            if is_same and free.misfit < _PROMISING_ATTRACTOR and (trial := Trial(figure, matrices)).matches:
-                return finding(trial, (entry, view))
+            if polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015 and free.misfit < _HOPELESS:
+                if (named := finding(Trial(figure, matrices), (entry, view))).matches:
+                    return named
+                self._named.append(named)
             if len(matrices) <= MOST_MAPS and (found := self._if_match(free)):
                 return found
         return None
@@ -125,9 +131,10 @@ class Search:
         fits = [
             fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))
         ]
-        if not fits:
-            return None
-        return finding(Trial(figure, min(fits, key=cost).matrices))
+        unnamed = [finding(Trial(figure, min(fits, key=cost).matrices))] if fits else []
+        # A classic has far fewer numbers to bend.
+        named = [] if self._count else [(each.score + _CLASSIC_HEAD_START, each) for each in self._named]
+        return max([*named, *((each.score, each) for each in unnamed)], key=lambda pair: pair[0], default=(0, None))[1]
 
     def _is_repeat(self, matrices: Matrices) -> bool:
         """Later rounds mostly find the best so far again."""
@@ -141,7 +148,7 @@ class Search:
 
     def _polished(self, matrices: Matrices) -> Fit:
         fit = polish.as_attractor(self._figure, matrices, 10)
-        if fit.misfit < _PROMISING_ATTRACTOR:
+        if fit.misfit < _PROMISING_ATTRACTOR and not self._figure.is_plain:
             exact = polish.as_attractor(self._figure, aligned(self._figure, fit.matrices), 0)
             fit = exact if exact.misfit < 1.5 * fit.misfit + 0.02 else fit
             self._collage.suggest(fit.matrices)
@@ -149,6 +156,7 @@ class Search:
         return fit
 
     def _if_match(self, fit: Fit) -> Finding | None:
-        if fit.misfit < _PROMISING_ATTRACTOR and (trial := Trial(self._figure, fit.matrices)).matches:
-            return finding(simplified(trial, self._collage))
-        return None
+        if fit.misfit > _PROMISING_ATTRACTOR or self._figure.is_plain:
+            return None
+        trial = Trial(self._figure, fit.matrices)
+        return finding(simplified(trial, self._collage)) if trial.matches else None

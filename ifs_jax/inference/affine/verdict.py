@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from ifs_jax.inference.affine.figure import Figure, Mask, centres, mask_of
+from ifs_jax.inference.affine.figure import Figure, centres, is_intricate, mask_of
 from ifs_jax.inference.affine.nearest import Nearest, thinned
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
@@ -25,10 +25,9 @@ MOST_STRAY = 0.02
 _TOLERANCE = 0.0034
 # The shift that has to spoil the fit is this many pixels more.
 _SHIFT = 2.2
-_SMALLEST_EXTENT, _THINNEST = 140, 9
-_WIDEST_DOT = 0.015
+# In pixels. The second is the deviation across a slender figure, which must grow with the dots that blur it.
+_SMALLEST_EXTENT, _THINNEST = 140, 7
 _LEAST_LIKENESS = 0.8
-_FEWEST_CORNERS = 80
 _FEWEST_WITNESSES = 150
 _MOST_PIECES = 20_000
 _MOST_CLOUD_POINTS = 1_500_000
@@ -48,13 +47,12 @@ class Trial:
         figure = self.figure
         is_clear = (
             figure.extent >= _SMALLEST_EXTENT
-            and np.linalg.norm(figure.spread, -2) >= _THINNEST
-            and figure.dot <= _WIDEST_DOT * figure.extent
+            and np.linalg.norm(figure.spread, -2) >= _THINNEST * (1 + max(figure.dot, 1))
         )
         if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
         return (
-            _is_intricate(mask_of(self._points, figure.shape))
+            is_intricate(mask_of(self._points, figure.shape))
             and (self.is_whole or self._surplus_in_cloud <= MOST_STRAY)
             and self.likeness >= _LEAST_LIKENESS
         )
@@ -108,7 +106,7 @@ class Trial:
 
     def _undrawn(self, points: Points) -> float:
         figure = self.figure
-        return _stray(figure.ink, Nearest(points, figure.shape), self._tolerance + max(figure.dot - 1, 0) / 2)
+        return _stray(figure.firm_ink, Nearest(points, figure.shape), self._tolerance + max(figure.dot - 1, 0) / 2)
 
     def _pieces(self, depth: int) -> Points:
         pieces = dataclasses.replace(self.system, iterations=depth).coverage(*self.figure.shape)[0]
@@ -132,7 +130,7 @@ class Trial:
         count, rng = len(self.figure.points) / 4 / max(self.figure.dot, 1) ** 2, np.random.default_rng(0)
         points = chaos_game(self.shading.maps, _MOST_CLOUD_POINTS, rng)[0]
         while (count := 1.4 * count + 1) < _MOST_CLOUD_POINTS / 3:
-            if self._inked(points[: int(count)]).sum() >= 0.8 * len(self.figure.ink):
+            if self._inked(points[: int(count)]).sum() >= 0.65 * len(self.figure.ink):
                 break
         return [thinned(half[: int(count)], 1) for half in np.split(points, 2)]
 
@@ -151,9 +149,3 @@ def _stray(points: Points, others: Nearest, tolerance: float) -> float:
         if witnesses >= _FEWEST_WITNESSES
         else 1.0
     )
-
-
-def _is_intricate(mask: Mask) -> bool:
-    """False for a polygon, a letter or a smooth curve. Maps can draw some of these, but they are no fractals."""
-    outlines, _ = cv2.findContours(cv2.dilate(mask.view(np.uint8), disc(2)), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return sum(len(cv2.approxPolyDP(outline, 1.5, True)) for outline in outlines) >= _FEWEST_CORNERS
