@@ -12,7 +12,7 @@ class Effort:
     affine_classics: int = 4
     affine_rounds: int = 8
     # For fitting a picture's shading: how many populations, and the numbers of maps that share them.
-    affine_epochs: int = 1
+    affine_epochs: int = 2
     affine_counts: tuple[int, ...] = (4,)
     # A family and region with lower odds than this is not searched.
     least_odds: float = 4e-3

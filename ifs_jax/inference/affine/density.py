@@ -19,7 +19,7 @@ _BEYOND = 0.25
 _GENERATIONS = 14
 _REFINED, _STEPS = 3, 10
 # No other maps would fit visibly better.
-_EXACT = 0.004
+_EXACT = 0.0025
 
 
 class Density:
@@ -50,8 +50,9 @@ class Density:
         for epoch in range(epochs):
             # A collage needs the whole density, so the best guess so far supplies what the frame cuts off.
             density = self._amounts + (1 - self._seen) * best.tone if best else self._amounts
-            # Every other epoch starts afresh, since a leader's children crowd out better families.
-            population = Population(density, self._blur, count, [best.maps] if best and epoch % 2 else seeds, rng)
+            # Most epochs start afresh, since a leader's children crowd out better families.
+            starts = [best.maps] if best and epoch % 3 == 1 else [] if epoch else seeds
+            population = Population(density, self._blur, count, starts, rng)
             population.evolve(_GENERATIONS)
             leaders = [maps for maps in population.leaders(_REFINED) if is_sound(as_matrices(maps))]
             if not leaders:

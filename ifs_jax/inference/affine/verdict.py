@@ -28,7 +28,7 @@ _SHIFT = 2.2
 # In pixels. The second is the deviation across a slender figure, which must grow with the dots that blur it.
 _SMALLEST_EXTENT, _THINNEST = 140, 7
 _LEAST_LIKENESS = 0.8
-_FEWEST_WITNESSES = 150
+_FEWEST_WITNESSES, _FEWEST_SPECKS = 150, 40
 _MOST_PIECES = 20_000
 _MOST_CLOUD_POINTS = 1_500_000
 
@@ -53,7 +53,7 @@ class Trial:
             return False
         return (
             is_intricate(mask_of(self._points, figure.shape))
-            and (self.is_whole or self._surplus_in_cloud <= MOST_STRAY)
+            and (self.is_whole or (self._is_speckled and self._surplus_in_cloud <= MOST_STRAY))
             and self.likeness >= _LEAST_LIKENESS
         )
 
@@ -114,6 +114,13 @@ class Trial:
 
     def _inked(self, points: Points) -> Plane:
         return cv2.dilate(mask_of(points, self.figure.shape).astype(np.float32), disc(self.figure.dot))
+
+    @property
+    def _is_speckled(self) -> bool:
+        """Whether the ink thins out into lone points, as a cloud does. Lines that stop short of fine twigs do not."""
+        masks = mask_of(self.figure.ink, self.figure.shape), self._inked(self._clouds[0]) > 0
+        found, expected = (cv2.connectedComponents(mask.view(np.uint8))[0] for mask in masks)
+        return found >= max(expected / 5, _FEWEST_SPECKS)
 
     @functools.cached_property
     def _surplus_in_cloud(self) -> float:
