@@ -36,11 +36,13 @@ class Drawings:
     ) -> None:
         self._network, self._libraries, self._has_catalogue, self._maps = network, libraries, has_catalogue, maps
 
-    def lsystem(self, picture: Image.Image, effort: Effort | None) -> Finding:
+    def lsystem(self, picture: Image.Image, effort: Effort | None) -> Finding | None:
         ink, proposals = Ink(picture), []
         if self._network and "lsystem" in self._network.spec.families:
             width = effort.beam_width if effort else _PLAIN_BEAM_WIDTH
             (proposals,) = self._network.lsystems(_features(self._network, ink), width)
+        if not proposals and not (effort and self._indexes):
+            return None
         if effort is None:
             return lsystem_search.as_proposed(ink, proposals[0])
         return lsystem_search.search(ink, proposals, self._indexes, effort.lsystem_shortlist)

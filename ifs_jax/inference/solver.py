@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,17 +123,21 @@ class Solver:
         attempts = sorted(self._attempts(picture), key=lambda attempt: -attempt.weight)
         # A deep search of the wrong family would keep the right one waiting.
         is_deep = self._effort is DEEP
-        for effort in (NORMAL, self._effort) if is_deep and not self._family else (self._effort,):
+        for level in (NORMAL, DEEP) if is_deep and not self._family else (self._effort,):
             for rank, attempt in enumerate(attempts):
-                if rank and (effort is None or attempt.weight < effort.least_odds):
+                if rank and (level is None or attempt.weight < level.least_odds):
                     break
+                is_remote = attempt.weight < min(attempt.odds, NORMAL.least_odds)
+                effort = NORMAL if is_deep and is_remote else level
                 is_long_shot = rank > 0 and attempt.weight < 0.05
+                findings: Iterable[Finding | None]
                 if attempt.family == "lsystem":
-                    yield self._drawings.lsystem(attempt.part, effort), attempt
-                elif attempt.family != "affine":
-                    yield from ((finding, attempt) for finding in _escape_time(attempt, effort, is_long_shot))
-                elif finding := self._affine(attempt, effort, is_long_shot):
-                    yield finding, attempt
+                    findings = [self._drawings.lsystem(attempt.part, effort)]
+                elif attempt.family == "affine":
+                    findings = [self._affine(attempt, effort, is_long_shot)]
+                else:
+                    findings = _escape_time(attempt, effort, is_long_shot)
+                yield from ((finding, attempt) for finding in findings if finding)
 
     def _affine(self, attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
         if attempt.weight == attempt.odds:

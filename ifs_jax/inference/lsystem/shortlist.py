@@ -31,7 +31,7 @@ class Shortlist:
     def __init__(self, tables: Sequence[Table], ink: Ink) -> None:
         self._frame = ink.sketch.frame
         self._rows: list[tuple[Table, int]] = []
-        costs, entries = [], []
+        costs, entries = [np.empty((0, 2, signature.TURNS), np.float32)], []
         for table in tables:
             # A picture cannot show more line than the drawing has, but it can hide some.
             excess = np.log(table.lengths * self._frame.size / ink.line_length)
