@@ -57,16 +57,13 @@ class Drawings:
             return affine_search.as_proposed(figures[0], nearest)
         return affine_search.search(figures, proposals, self._classics, effort, self._maps, insist)
 
-    def affine_glance(self, picture: Image.Image) -> Finding | None:
-        return self.affine(picture, GLANCE, insist=False)
-
     def with_alternative(
         self, picture: Image.Image, match: Finding, effort: Effort, tried: Collection[str]
     ) -> list[Finding]:
         """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
         other = None
         if isinstance(match.system, LSystem) and "affine" not in tried and _has_short_steps(match.system):
-            other = self.affine_glance(picture)
+            other = self.affine(picture, GLANCE, insist=False)
         elif isinstance(match.system, Affine) and "lsystem" not in tried:
             other = self.lsystem(picture, effort)
         if not (other and other.matches):

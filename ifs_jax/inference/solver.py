@@ -13,7 +13,7 @@ from ifs_jax.formats.library import Library, read_library
 from ifs_jax.inference.affine.search import MOST_MAPS
 from ifs_jax.inference.answer import Answer, Box, Finding
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import DEEP, EFFORTS, NORMAL, Effort
+from ifs_jax.inference.effort import DEEP, EFFORTS, GLANCE, NORMAL, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.julia.target import Target
@@ -38,6 +38,7 @@ class _Attempt(NamedTuple):
     family: str
     odds: float
     weight: float
+    is_first_region: bool
     region: Box
     part: Image.Image
     reading: Reading
@@ -127,7 +128,7 @@ class Solver:
             for rank, attempt in enumerate(attempts):
                 if rank and (level is None or attempt.weight < level.least_odds):
                     break
-                is_remote = attempt.weight < min(attempt.odds, NORMAL.least_odds)
+                is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
                 effort = NORMAL if is_deep and is_remote else level
                 is_long_shot = rank > 0 and attempt.weight < 0.05
                 findings: Iterable[Finding | None]
@@ -140,23 +141,29 @@ class Solver:
                 yield from ((finding, attempt) for finding in findings if finding)
 
     def _affine(self, attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
-        if attempt.weight == attempt.odds:
+        if attempt.is_first_region:
             insist = bool(self._family) or (effort is DEEP and not is_long_shot)
             return self._drawings.affine(attempt.part, effort, insist)
         # Maps can approximate anything, a window's frame too, so in a later region only a match counts.
-        finding = self._drawings.affine_glance(attempt.part) if effort else None
+        finding = self._drawings.affine(attempt.part, effort and (GLANCE if is_long_shot else NORMAL), insist=False)
         return finding if finding and finding.matches else None
 
     def _attempts(self, picture: Image.Image) -> Iterator[_Attempt]:
+        first_is_cut = False
         for rank, region in enumerate(candidate_regions(picture)):
             part = without_labels(picture.crop(region))
             if is_blank(part):
                 continue
             reading, target = read(self._network, part), functools.cache(functools.partial(Target, part))
+            # Ink that runs into a frame shows that the frame may be part of the drawing.
+            is_cut = part.size != picture.size and touches_edge(without_grid(part))
+            first_is_cut |= is_cut and rank == 0
             for family, odds in ({self._family: 1.0} if self._family else reading.kinds).items():
-                # Lines that run into a frame show that the frame is part of the drawing.
-                if family != "lsystem" or part.size == picture.size or not touches_edge(without_grid(part)):
-                    yield _Attempt(family, odds, odds * _LATER_REGION ** min(rank, 1), region, part, reading, target)
+                weight = odds * _LATER_REGION ** min(rank, 1)
+                if family == "affine" and first_is_cut:
+                    weight = odds * (1 if rank else 0.9)
+                if family != "lsystem" or not is_cut:
+                    yield _Attempt(family, odds, weight, rank == 0, region, part, reading, target)
 
 
 def _escape_time(attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Iterator[Finding]:

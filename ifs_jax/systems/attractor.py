@@ -175,7 +175,8 @@ def _flood(
 ) -> tuple[Points, Int[np.ndarray, " point"], Int[np.ndarray, " point"]]:
     count, last_row, last_column = len(seeds), taken.shape[0] - 1, taken.shape[1] - 1
     # Memory that is never written to costs nothing.
-    room = taken.size + count
+    spare = 2 * (last_row + last_column)
+    room = taken.size + count + spare
     points, makers, parents = np.empty((room, 2)), np.empty(room, np.int32), np.empty(room, np.int32)
     points[:count], makers[:count], parents[:count] = seeds, np.arange(count), np.arange(count)
     done = 0
@@ -193,7 +194,10 @@ def _flood(
             )
             column = min(max(int((x - low[0]) * scale), 0), last_column)
             row = min(max(int((y - low[1]) * scale), 0), last_row)
-            if not taken[row, column]:
+            # Near its fixed point a slow map needs several steps to leave a cell.
+            is_creeping = 0.05 < (abs(x - points[done, 0]) + abs(y - points[done, 1])) * scale < 1 and spare > 0
+            if is_creeping or not taken[row, column]:
+                spare -= taken[row, column]
                 taken[row, column] = 1
                 points[count, 0], points[count, 1], makers[count], parents[count] = x, y, maker, done
                 count += 1

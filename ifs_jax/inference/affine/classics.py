@@ -17,7 +17,9 @@ from ifs_jax.inference.imaging import blur
 from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import Matrix, Points, even_points, moved, seen_through, with_shortcuts
 
-_CELLS = 96
+_CELLS = 256
+# In standard deviations of the figure.
+_GRID = 0.035
 _RINGS, _RING_WIDTH, _TURNS = 24, 0.13, 120
 _LEAST_LIKENESS = 0.55
 
@@ -26,17 +28,17 @@ class Classics:
     def __init__(self, entries: Sequence[Affine]) -> None:
         self._entries, self._moments, spectra = entries, [], []
         for entry in entries:
-            points = even_points(entry.matrices, _CELLS)[0]
-            # `moments` takes points to be pixels.
+            points = even_points(with_shortcuts(entry.matrices), _CELLS)[0]
             scale = _CELLS / max(float(np.ptp(points, axis=0).max()), 1e-12)
-            centre, spread = moments(scale * points)
+            points = _evenly(scale * points)
+            centre, spread = moments(points)
             self._moments.append((centre / scale, spread / scale))
-            spectra.append(_spectrum(points, centre / scale, spread / scale))
+            spectra.append(_spectrum(points, centre, spread))
         self._spectra = np.reshape(spectra, (len(entries), _RINGS, _TURNS // 2 + 1))
 
     def fitted(self, figure: Figure, count: int) -> Iterator[tuple[Affine, Matrix, float]]:
         """The `count` likeliest entries, each with its view and its misfit."""
-        points = thinned(figure.filled, figure.extent / _CELLS)
+        points = _evenly(figure.filled)
         centre, spread = moments(points)
         own = _spectrum(points, centre, spread)
         likeness = np.stack([np.fft.irfft((own * form).sum(1)) for form in (self._spectra.conj(), self._spectra)], 1)
@@ -47,12 +49,13 @@ class Classics:
             if best[index] < max(_LEAST_LIKENESS, best.max() - 0.2):
                 break
             entry, (own_centre, own_spread) = self._entries[index], self._moments[index]
-            sources = even_points(entry.matrices, int(figure.extent / 2) + 1)[0]
+            sources = even_points(with_shortcuts(entry.matrices), int(figure.extent / 2) + 1)[0]
             fits = []
             for mirror, row in zip((1, -1), likeness[index], strict=True):
                 if row.max() > best[index] - 0.05:
-                    turn = orthogonal(np.array([2 * np.pi / _TURNS * row.argmax()]), mirror)
-                    view = pinned(spread @ turn @ np.linalg.inv(own_spread), own_centre, centre)[0]
+                    turns = orthogonal(2 * np.pi / _TURNS * (row.argmax() + np.linspace(-2, 2, 25)), mirror)
+                    views = pinned(spread @ turns @ np.linalg.inv(own_spread), own_centre, centre)
+                    view = views[figure.nearest.distances(moved(views, sources[:: len(sources) // 800 + 1])).mean(1).argmin()]
                     fit = polish.as_collage(figure, np.eye(3)[None], 8, moved(view, sources))
                     fits.append((fit.misfit * (1 + 0.2 * (mirror > 0)), fit.matrices[0] @ view))
             misfit, view = min(fits, key=lambda fit: fit[0])
@@ -62,6 +65,12 @@ class Classics:
 def aligned_view(figure: Figure, entry: Affine, view: Matrix) -> Matrix:
     sources = even_points(with_shortcuts(seen_through(view, entry.matrices)), int(figure.extent / CELL) + 1)[0]
     return aligned(figure, np.eye(3)[None], sources)[0] @ view
+
+
+def _evenly(pixels: Points) -> Points:
+    """Thinned on a grid that any view of the figure shares, so that thick and thin lines weigh the same."""
+    centre, spread = moments(pixels)
+    return thinned((pixels - centre) @ np.linalg.inv(spread).T, _GRID) @ spread.T + centre
 
 
 def _spectrum(points: Points, centre: np.ndarray, spread: np.ndarray) -> Complex[np.ndarray, "ring harmonic"]:

@@ -9,12 +9,11 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
-from ifs_jax.systems.attractor import Matrices, Points, moved
+from ifs_jax.systems.attractor import Matrices, Points, moved, rates
 
 _STARTS = 16_384
 _FINALISTS = 96
-# Each is a number of landmarks and a number of steps.
-_ROUGH, _CLOSE = (32, 12), (256, 48)
+_ROUGH_LANDMARKS, _ROUGH_STEPS, _CLOSE_STEPS = 32, 12, 28
 _STRICTNESSES = (0.03, 0.01, 0.1)
 
 
@@ -51,7 +50,7 @@ class Collage:
         errors = descend(plain, figure.landmarks, self._field, 1, 0)[1] + 0.2
         plain = plain[np.argsort(errors / abs(np.linalg.det(plain)) ** 0.5)[: _FINALISTS // 4]]
         self._pool.add(
-            np.concatenate([self._closely(np.concatenate([found, plain])), plain, self._flat(patches)]), bare
+            np.concatenate([self._closely(np.concatenate([found, plain])), plain, starts.onto_lines(figure, patches)]), bare
         )
         self._pool.add(self._closely(self._leaders(starts.quotients(self._pool.matrices, 2048, rng), bare)), bare)
         self._rounds += 1
@@ -73,13 +72,13 @@ class Collage:
         figure = self._figure
         if not len(guesses := guesses[is_plausible(guesses)]):
             return guesses
-        sample, slack = figure.landmarks[: _ROUGH[0]], 2 * figure.unit
+        sample, slack = figure.landmarks[: _ROUGH_LANDMARKS], 2 * figure.unit
         wanted = Nearest(figure.sites[bare], figure.shape)
         # Half may go anywhere on the ink, as images overlap. The rest cannot slide off to what is covered already.
         fields = (self._field, self._field if bare.all() else field_of(wanted))
         halves = (half for half in np.array_split(guesses, 2) if len(half))
         ends = np.concatenate(
-            [descend(half, sample, field, _ROUGH[1], slack)[0] for half, field in zip(halves, fields, strict=False)]
+            [descend(half, sample, field, _ROUGH_STEPS, slack)[0] for half, field in zip(halves, fields, strict=False)]
         )
         ends, errors = descend(ends, sample, self._field, 4, slack)
         merits = abs(np.linalg.det(ends)) / (errors + slack**2 / 2 + figure.grain) * is_plausible(ends)
@@ -90,21 +89,10 @@ class Collage:
     def _closely(self, matrices: Matrices) -> Matrices:
         if not len(matrices):
             return matrices
-        return descend(matrices, self._figure.landmarks[: _CLOSE[0]], self._field, _CLOSE[1], 0.5)[0]
-
-    def _flat(self, patches: list[Points]) -> Matrices:
-        """Maps that squash the figure onto a patch's longer axis, as onto a fern's stem."""
-        maps = []
-        _, own_axes = np.linalg.eigh(self._figure.spread @ self._figure.spread.T)
-        along = self._figure.landmarks @ own_axes[:, 1]
-        for patch in patches:
-            centred = patch - patch.mean(0)
-            axis = np.linalg.eigh(centred.T @ centred)[1][:, 1]
-            reach = centred @ axis
-            linear = np.outer(axis, own_axes[:, 1]) * (np.ptp(reach) + 4 * self._figure.unit) / (np.ptp(along) + 1)
-            middle = patch.mean(0) + axis * (reach.min() + reach.max()) / 2
-            maps.append(starts.pinned(linear[None], own_axes[:, 1] * (along.min() + along.max()) / 2, middle))
-        return np.concatenate(maps)
+        # Inflation fills a solid figure out to its edge, and is then eased so that it does not overshoot.
+        for slack in (0.5, 0.15):
+            matrices = descend(matrices, self._figure.landmarks, self._field, _CLOSE_STEPS, slack)[0]
+        return matrices
 
     def _new_collages(self, bare: Bool[np.ndarray, " site"]) -> list[Fit]:
         figure, fits = self._figure, []
@@ -119,6 +107,6 @@ class Collage:
         return sorted(fits, key=cost)
 
 
-def cost(fit: Fit) -> float:
-    """Another map has to earn its place."""
-    return (fit.misfit + 0.01) * 1.15 ** len(fit.matrices)
+def cost(collage: Fit) -> float:
+    """A map that hardly contracts makes a good collage of anything, and magnifies its error in the attractor."""
+    return (collage.misfit + 0.01) * float((1 / (1 - rates(collage.matrices).clip(0.5, 0.99))).sum())

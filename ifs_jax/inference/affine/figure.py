@@ -42,7 +42,7 @@ class Figure:
             [[side / 2, 0, left + side / 2], [0, -side / 2, top + side / 2], [0, 0, 1]]
         )
 
-        dot = _dot_diameter(marks.inked)
+        dot = _dot_diameter(marks.inked, marks.amounts)
         core = cv2.erode(marks.inked.view(np.uint8), disc(dot)).view(bool)
         # The diameter of the dots that the picture is drawn with, in this plane's pixels.
         self.dot = dot * factor
@@ -168,15 +168,16 @@ def is_intricate(mask: Mask) -> bool:
     return sum(len(cv2.approxPolyDP(outline, 1.5, True)) for outline in outlines) >= _FEWEST_CORNERS
 
 
-def _dot_diameter(inked: Mask) -> int:
+def _dot_diameter(inked: Mask, amounts: Plane) -> int:
     """Of the widest disc that all the ink is made of, if the figure is drawn in dots and is no solid shape."""
     ink, edge = inked.view(np.uint8), np.count_nonzero(edge_of(inked))
     depths = cv2.distanceTransform(ink, cv2.DIST_L2, 5)
     thinnest = round(2 * float(np.quantile(depths[inked & (depths == cv2.dilate(depths, _SQUARE))], 0.15)) - 1)
     if thinnest > _WIDEST_DOT * max(inked.shape) or inked.sum() > 4 * thinnest * edge or not is_intricate(inked):
         return 1
-    for diameter in range(2, thinnest - 1):
-        if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > 0.04 * edge:
-            # Anti-aliased dots are ragged, and fail a little early.
-            return diameter + 1
+    # Anti-aliased dots are ragged, and fail a little early.
+    allowance = 2 if np.median(amounts[edge_of(inked)]) < 0.8 else 0
+    for diameter in range(2, thinnest + 1 - allowance):
+        if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > (0.04 if allowance else 0.01) * edge:
+            return diameter - 1 + allowance
     return max(thinnest, 1)

@@ -63,13 +63,14 @@ class Pool:
     def cover(self, most: int, strictness: float, noise: float, rng: np.random.Generator) -> Matrices:
         """Greedy, from the largest image down. A map loses most of its worth if it strays by `strictness`."""
         trust = _trust(self._strays, strictness) * np.exp(rng.normal(0, noise, len(self._strays)))
+        trust *= self._strays < 5 * strictness
         covers, bare = self._covers.astype(np.float32), np.ones(self._covers.shape[1], np.float32)
         chosen: list[int] = []
         least = max(_LEAST_GAIN * len(bare), 2)
         while len(chosen) < most + 3 and len(covers):
             gains = covers @ bare
             best = int((trust * gains * (gains >= least)).argmax())
-            if gains[best] < least:
+            if gains[best] < least or trust[best] == 0:
                 break
             chosen.append(best)
             bare *= 1 - covers[best]
@@ -83,7 +84,7 @@ class Pool:
 
 
 def _trust(strays: Float[np.ndarray, " map"], strictness: float) -> Float[np.ndarray, " map"]:
-    return 1 / (1 + (strays / strictness) ** 2)
+    return 1 / (1 + (strays / strictness) ** 3)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -21,6 +21,8 @@ from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, moved, seen_through
 
 MOST_MAPS = 8
+# Each further map has to cut the error by this factor.
+_PER_MAP = 1.15
 _CLASSIC_HEAD_START = 0.05
 _FIRST_ROUNDS, _HOPELESS = 3, 1.0
 # Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
@@ -119,10 +121,10 @@ class Search:
         """Fits the shading, which may yet find a match, and otherwise returns the best of all."""
         figure, counts = self._figure, (self._count,) if self._count else effort.affine_counts
         shaded: list[tuple[float, Maps]] = []
-        seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=cost)[:8])]
+        seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=_attractor_cost)[:8])]
         for count in counts if by_shading or self._density.is_blurred else ():
             for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
-                shaded.append(((error + 0.004) * 1.15**count, maps))
+                shaded.append(((error + 0.004) * _PER_MAP**count, maps))
                 if not self._density.is_blurred and (found := self._if_match(self._polished(as_matrices(maps)))):
                     return found
         if self._density.is_blurred and shaded:
@@ -131,7 +133,7 @@ class Search:
         fits = [
             fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))
         ]
-        unnamed = [finding(Trial(figure, min(fits, key=cost).matrices))] if fits else []
+        unnamed = [finding(Trial(figure, min(fits, key=_attractor_cost).matrices))] if fits else []
         # A classic has far fewer numbers to bend.
         named = [] if self._count else [(each.score + _CLASSIC_HEAD_START, each) for each in self._named]
         return max([*named, *((each.score, each) for each in unnamed)], key=lambda pair: pair[0], default=(0, None))[1]
@@ -160,3 +162,7 @@ class Search:
             return None
         trial = Trial(self._figure, fit.matrices)
         return finding(simplified(trial, self._collage)) if trial.matches else None
+
+
+def _attractor_cost(fit: Fit) -> float:
+    return (fit.misfit + 0.01) * _PER_MAP ** len(fit.matrices)

@@ -66,6 +66,21 @@ def onto_patches(figure: Figure, patches: list[Points], count: int, rng: Rng) ->
     return pinned(linear * rng.uniform(0.95, 1.2, (count, 1, 1)), figure.centre, means[chosen])
 
 
+def onto_lines(figure: Figure, patches: list[Points]) -> Matrices:
+    """Maps that squash the figure onto a patch's longer axis, as onto a fern's stem. Its ends may be hidden."""
+    own = np.linalg.eigh(figure.spread @ figure.spread.T)[1][:, 1]
+    low, length = (figure.landmarks @ own).min(), np.ptp(figure.landmarks @ own) + 1
+    linear, ends = [], []
+    for patch in patches:
+        axis = np.linalg.eigh(moments(patch)[1] @ moments(patch)[1].T)[1][:, 1]
+        reach = (patch - patch.mean(0)) @ axis
+        span = np.ptp(reach) + 4 * figure.unit
+        for before, after in ((0, 0), (0.4, 0), (0, 0.4), (1, 0), (0, 1)):
+            linear.append(np.outer(axis, own) * span * (1 + before + after) / length)
+            ends.append(patch.mean(0) + axis * (reach.min() - 2 * figure.unit - before * span))
+    return pinned(np.array(linear), low * own, np.array(ends))
+
+
 def patches_of(part: Points, unit: float, rng: Rng) -> list[Points]:
     """Pieces that may each be one map's image: the largest islands at several scales, halves, and neighbourhoods."""
     patches = [part]

@@ -40,14 +40,16 @@ class Trial:
         self.figure, self.matrices = figure, matrices
         self._points = even_points(with_shortcuts(matrices), int(figure.extent * 1.6) + 1)[0]
         self._nearest_ink = Nearest(figure.ink, figure.shape)
-        self._tolerance = max(_TOLERANCE * figure.extent, 0.9)
+        # A slender figure may be a stretched one, so what is small along it is large across it.
+        self._narrowness = float(np.linalg.norm(figure.spread, -2))
+        self._tolerance = max(_TOLERANCE * min(figure.extent, 11 * self._narrowness), 0.9)
 
     @functools.cached_property
     def matches(self) -> bool:
         figure = self.figure
         is_clear = (
             figure.extent >= _SMALLEST_EXTENT
-            and np.linalg.norm(figure.spread, -2) >= _THINNEST * (1 + max(figure.dot, 1))
+            and self._narrowness >= _THINNEST * (1 + max(figure.dot, 1))
         )
         if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
