@@ -58,14 +58,14 @@ class Drawings:
         return affine_search.search(figures, proposals, self._classics, effort, self._maps, insist)
 
     def with_alternative(
-        self, picture: Image.Image, match: Finding, effort: Effort, tried: Collection[str]
+        self, picture: Image.Image, match: Finding, tried: Collection[str]
     ) -> list[Finding]:
         """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
         other = None
         if isinstance(match.system, LSystem) and "affine" not in tried and _has_short_steps(match.system):
             other = self.affine(picture, GLANCE, insist=False)
         elif isinstance(match.system, Affine) and "lsystem" not in tried:
-            other = self.lsystem(picture, effort)
+            other = self.lsystem(picture, GLANCE)
         if not (other and other.matches):
             return [match]
         return sorted([match, other], key=lambda finding: -_likeness(picture, finding))

@@ -12,6 +12,7 @@ class Effort:
     affine_classics: int = 4
     affine_rounds: int = 8
     # For fitting a picture's shading: how many populations, and the numbers of maps that share them.
+    # With no numbers, only a match is wanted.
     affine_epochs: int = 2
     affine_counts: tuple[int, ...] = (4,)
     # A family and region with lower odds than this is not searched.
@@ -30,7 +31,7 @@ DEEP = Effort(
     affine_counts=(3, 4, 6, 8),
     least_odds=0,
 )
-# For affine maps where they are a second thought.
-GLANCE = Effort(affine_classics=2, affine_rounds=2, affine_counts=())
+# For a family that is only a second thought.
+GLANCE = Effort(lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_counts=())
 # With "none" there is no search: the answer is the network's own.
 EFFORTS = {"none": None, "normal": NORMAL, "deep": DEEP}

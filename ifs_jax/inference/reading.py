@@ -16,6 +16,7 @@ from ifs_jax.models.view_head import KINDS, letterboxed
 from ifs_jax.systems import Julia
 
 _USUAL_KINDS = {"julia": 0.5, "lsystem": 0.4, "mandelbrot": 0.1}
+_SOLID_ODDS = 0.05
 
 
 class Reading(NamedTuple):
@@ -24,6 +25,8 @@ class Reading(NamedTuple):
     # The paper's head, for the picture's middle square.
     paper_guess: Julia | None
     view_odds: Odds | None
+    # Broad ink in one tone. The network takes that for a Julia set, and the L-system search is slow on it.
+    is_solid: bool = False
 
     @property
     def odds(self) -> Odds:
@@ -37,13 +40,15 @@ def known_kinds(network: Network) -> tuple[str, ...]:
 
 
 def read(network: Network | None, picture: Image.Image) -> Reading:
-    reading = _read(network, picture)
+    amounts = _from_ground(picture)
+    drawing_odds = _drawing_odds(amounts)
+    reading = _read(network, picture, drawing_odds)
     # Just behind L-systems, which are quicker to rule out. Any figure on a plain ground has a chance.
-    odds = max(0.9 * reading.kinds.get("lsystem", 0), 0.03 * ((_from_ground(picture) <= 3).mean() > 0.25))
-    return reading._replace(kinds=reading.kinds | {"affine": odds})
+    odds = max(0.9 * reading.kinds.get("lsystem", 0), 0.03 * ((amounts <= 3).mean() > 0.25))
+    return reading._replace(kinds=reading.kinds | {"affine": odds}, is_solid=drawing_odds == _SOLID_ODDS)
 
 
-def _read(network: Network | None, picture: Image.Image) -> Reading:
+def _read(network: Network | None, picture: Image.Image, drawing_odds: float) -> Reading:
     if network is None:
         return Reading(_USUAL_KINDS, None, None)
     size, guess = network.spec.image_size, None
@@ -58,7 +63,7 @@ def _read(network: Network | None, picture: Image.Image) -> Reading:
     histograms = {name: histogram for name, (histogram,) in batch.items()}
     kinds = dict(zip(KINDS, histograms.pop("kind").tolist(), strict=True))
     # The view head has seen few line drawings, so what looks like one gets the benefit of the doubt.
-    kinds["lsystem"] += _drawing_odds(picture)
+    kinds["lsystem"] += drawing_odds
     odds = Odds(histograms)
     return Reading(
         {kind: kinds[kind] / sum(kinds.values()) for kind in known_kinds(network)},
@@ -72,16 +77,15 @@ def _from_ground(picture: Image.Image) -> UInt8[np.ndarray, "384 384"]:
     return distance_from(background_colour(pixels, 12), pixels)
 
 
-def _drawing_odds(picture: Image.Image) -> float:
+def _drawing_odds(amounts: UInt8[np.ndarray, "384 384"]) -> float:
     """High for thin marks on a plain ground, low for solid ones, and 0 with broad shading or no such ground."""
-    amounts = _from_ground(picture)
     inked, faint = amounts > 12, (amounts > 3) & (amounts < amounts.max() / 3)
     solid, shaded = (cv2.erode(mask.view(np.uint8), np.ones((7, 7))).mean() for mask in (inked, faint))
     if inked.mean() > 0.75:
         return 0.0
     if shaded > 0.03:
         return 0.0 if solid > 0.2 else 0.01
-    return 2.0 if solid < 0.1 * inked.mean() else 0.05
+    return 2.0 if solid < 0.1 * inked.mean() else _SOLID_ODDS
 
 
 def _seconded(guess: Julia, odds: Odds) -> Julia | None:

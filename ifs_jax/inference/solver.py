@@ -109,7 +109,7 @@ class Solver:
         others: list[Finding] = []
         if best.matches and self._effort and not self._family:
             tried = {other.family for *_, other in found if other.region == attempt.region}
-            best, *others = self._drawings.with_alternative(attempt.part, best, self._effort, tried)
+            best, *others = self._drawings.with_alternative(attempt.part, best, tried)
         box = attempt.region
         return Answer(
             "match" if best.matches else "approximate",
@@ -122,6 +122,12 @@ class Solver:
 
     def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, _Attempt]]:
         attempts = sorted(self._attempts(picture), key=lambda attempt: -attempt.weight)
+        for attempt in attempts if self._effort and len(attempts) > 1 else ():
+            # A tile or a carpet is quickly found, and would otherwise wait for every other search.
+            if attempt.family == "affine" and attempt.reading.is_solid:
+                finding = self._drawings.affine(attempt.part, GLANCE, insist=False)
+                if finding and finding.matches:
+                    yield finding, attempt
         # A deep search of the wrong family would keep the right one waiting.
         is_deep = self._effort is DEEP
         for level in (NORMAL, DEEP) if is_deep and not self._family else (self._effort,):

@@ -50,6 +50,8 @@ def search(
             break
         if found := searches[done % len(searches)].by_collage():
             return found
+    if not effort.affine_counts:
+        return None
     by_shading = insist or min(each.collage_misfit for each in searches) < _HOPELESS
     found = [each.closest(effort, by_shading and each is searches[0]) for each in searches[: None if by_shading else 1]]
     return max(filter(None, found), key=lambda each: (each.matches, each.score), default=None)

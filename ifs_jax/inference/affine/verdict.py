@@ -38,11 +38,11 @@ class Trial:
 
     def __init__(self, figure: Figure, matrices: Matrices) -> None:
         self.figure, self.matrices = figure, matrices
-        self._points = even_points(with_shortcuts(matrices), int(figure.extent * 1.6) + 1)[0]
         self._nearest_ink = Nearest(figure.ink, figure.shape)
         # A slender figure may be a stretched one, so what is small along it is large across it.
         self._narrowness = float(np.linalg.norm(figure.spread, -2))
         self._tolerance = max(_TOLERANCE * min(figure.extent, 11 * self._narrowness), 0.9)
+        self._points = even_points(with_shortcuts(matrices), int(3 * figure.extent / self._tolerance) + 1)[0]
 
     @functools.cached_property
     def matches(self) -> bool:
