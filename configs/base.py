@@ -18,6 +18,7 @@ def get_config() -> ConfigDict:
         unlabelled_folder="",  # Any folder of pictures; empty means pictures made by FractalDB's recipe.
         restyled_share=0.0,  # Share of labelled training pictures drawn in random colours and line widths.
         view_count=100_000,  # Pictures for the view head, if the model has one.
+        affine_count=100_000,  # Training pictures for the affine head, if the model has one.
     )
     model = dict(
         paradigm="semi",  # Or "l1", "l2" or "joint". It decides which heads there are and which sources are read.
@@ -29,7 +30,8 @@ def get_config() -> ConfigDict:
         compact_width=32,  # Channels in the compact encoder's first layer; its last has eight times as many.
         compact_edges=False,  # Give the compact encoder each pixel's edge strength beside its colour.
         view_shares=0,  # Adds the view head, and so many times `batch_size` varied pictures to each batch.
-        decoder_width=512,  # g1's embedding, attention and state.
+        affine_shares=0,  # Adds the affine head, and so many times `batch_size` affine pictures to each batch.
+        decoder_width=512,  # g1's embedding, attention and state. The affine head is four times as wide.
         transformer_layers=6,
         attention_grid=14,  # The LSTM attends over this many places a side.
         max_tokens=64,
@@ -41,15 +43,17 @@ def get_config() -> ConfigDict:
     train = dict(
         seed=0,
         pretrained="hub",  # The encoder's first weights: "hub", a safetensors file, or "" for random ones.
+        start_from="",  # A run's network.safetensors. It replaces `pretrained`, and the heads start from it too.
         bfloat16=False,  # Compute in bfloat16, for GPUs. Parameters, g2 and the losses stay in float32.
         batch_size=16,  # Pictures from each source, over all devices together.
         epochs=120,
         g2_epochs=30,  # The second phase: g2 alone, on a frozen encoder.
-        steps_per_epoch=0,  # 0 means one pass over the larger labelled set. Each epoch ends in a checkpoint.
+        affine_epochs=0,  # The third phase: the affine head alone, likewise.
+        steps_per_epoch=0,  # 0 means one pass over the largest labelled set. Each epoch ends in a checkpoint.
         alpha=0.95,  # The loss is alpha * L1 + (1 - alpha) * L2 + beta * L3.
         beta=0.1,
         attention_weight=1.0,  # Of the doubly stochastic penalty, within L1.
-        learning_rate=dict(f=1e-4, g1=4e-4, g2=1e-4, g3=1e-4, family=1e-3),
+        learning_rate=dict(f=1e-4, g1=4e-4, g2=1e-4, g3=1e-4, family=1e-3, affine=1e-3),
         cosine_decay=False,  # Warm up and decay the rates instead of holding them.
         clip=5.0,  # Gradients are clipped element-wise.
         log_every=20,

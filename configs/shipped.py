@@ -1,7 +1,8 @@
-"""The model that `ifs-jax infer` uses: configs/small.py with the view head, on pictures in many looks and framings.
+"""The first stage of the model that `ifs-jax infer` uses: configs/small.py with the view head, on varied pictures.
 
 python launch.py --config=configs/shipped.py
-cp runs/shipped/network.safetensors ifs_jax/models/shipped.safetensors
+
+configs/shipped_affine.py is the second stage.
 """
 
 from ml_collections import ConfigDict

@@ -16,6 +16,7 @@ ONE_BATCH = {
     "model.image_size": 32,
     "model.max_tokens": 44,
     "model.decoder_width": 64,
+    "model.affine_shares": 0,
     "model.dropout": 0.0,
     "model.transformer_layers": 1,
     "train.epochs": 1,

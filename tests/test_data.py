@@ -1,5 +1,6 @@
 import itertools
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from PIL import Image
 
 pytest.importorskip("tensorflow")
 
-from configs import joint, l1, l2, semi
+from configs import joint, l1, l2, semi, smoke
 from ifs_jax.data.drawing import draw_example
 from ifs_jax.data.pipeline import Dataset
 from ifs_jax.data.sources import make_source
@@ -18,6 +19,12 @@ from ifs_jax.formats.captions import from_caption
 from ifs_jax.models.spec import PARADIGMS, ModelSpec
 from ifs_jax.systems import Julia
 from ifs_jax.systems.grammar import sample_challenging
+
+
+@pytest.fixture(scope="module")
+def smoke_shards(tmp_path_factory):
+    root = tmp_path_factory.mktemp("shards")
+    return build(smoke.get_config(), root), root
 
 
 def build(config, root):
@@ -32,11 +39,11 @@ def test_the_default_splits_have_the_papers_sizes_and_share_nothing():
     assert [len(set(itertools.chain(*source.splits.values()))) for source in (julia, lsystem)] == [10_000, 10_325]
 
 
-def test_shards_open_in_tfds_and_hold_what_their_labels_draw(smoke_config, tmp_path):
-    build(smoke_config, tmp_path)
+def test_shards_open_in_tfds_and_hold_what_their_labels_draw(smoke_shards):
+    _, root = smoke_shards
     assert tf.config.get_visible_devices("GPU") == []
     (julia, *_), (lsystem, *_) = (
-        tfds.as_numpy(tfds.builder_from_directory(tmp_path / name / "1.0.0").as_dataset("test"))
+        tfds.as_numpy(tfds.builder_from_directory(root / name / "1.0.0").as_dataset("test"))
         for name in ("julia", "lsystem")
     )
     np.testing.assert_array_equal(lsystem["image"], draw_example(from_caption(lsystem["caption"].decode()), 64))
@@ -44,27 +51,27 @@ def test_shards_open_in_tfds_and_hold_what_their_labels_draw(smoke_config, tmp_p
     assert (julia["image"] == draw_example(Julia(complex(real, imaginary), iterations, zoom), 64)).mean() > 0.99
 
 
-def test_only_shards_whose_config_changed_are_rebuilt(smoke_config, tmp_path):
+def test_only_shards_whose_config_changed_are_rebuilt(smoke_shards, smoke_config, tmp_path):
     def written():
         return {file.name: file.stat().st_mtime_ns for file in tmp_path.rglob("*.tfrecord-*")}
 
-    build(smoke_config, tmp_path)
+    shutil.copytree(smoke_shards[1], tmp_path, dirs_exist_ok=True)
     before = written()
     smoke_config.data.julia_count = 50
     assert build(smoke_config, tmp_path).count("julia", "test") == 10
     assert {name.split("-")[0] for name, time in written().items() if time != before[name]} == {"julia"}
 
 
-def test_a_resumed_stream_continues_the_unbroken_one_and_epochs_differ(smoke_config, tmp_path):
-    dataset = build(smoke_config, tmp_path)
+def test_a_resumed_stream_continues_the_unbroken_one_and_epochs_differ(smoke_shards):
+    dataset, _ = smoke_shards
     unbroken = list(itertools.islice(dataset.training_batches(8, seed=0), 18))
     np.testing.assert_equal(list(itertools.islice(dataset.training_batches(8, 0, first_step=13), 5)), unbroken[13:])
     first, second = np.concatenate([batch.julia_parameters[:, 0] for batch in unbroken]).reshape(2, 72).tolist()
     assert first != second and sorted(first) == sorted(second)
 
 
-def test_the_processes_parts_make_up_the_batch(smoke_config, tmp_path):
-    dataset = build(smoke_config, tmp_path)
+def test_the_processes_parts_make_up_the_batch(smoke_shards):
+    dataset, _ = smoke_shards
     whole, *parts = (
         [batch.pictures for batch in itertools.islice(dataset.training_batches(8, 0, 7, part), 4)]
         for part in [(0, 1), (0, 2), (1, 2)]
@@ -78,7 +85,7 @@ def test_the_processes_parts_make_up_the_batch(smoke_config, tmp_path):
     ids=["l1", "l2", "joint"],
 )
 def test_a_paradigm_builds_and_reads_only_its_sources(smoke_config, tmp_path, config, sources):
-    smoke_config.model.paradigm = config.get_config().model.paradigm
+    smoke_config.model.update({key: config.get_config().model[key] for key in ("paradigm", "affine_shares")})
     batch = next(build(smoke_config, tmp_path).training_batches(8, 0))
     assert sorted(folder.name for folder in tmp_path.iterdir()) == sources
     assert batch.pictures.shape[1] == len(sources)

@@ -2,13 +2,17 @@
 
 import socket
 
+import jax
 import pytest
 
 pytest.importorskip("tensorflow")
 
 from launching import launch, logged_losses, start_launch
 
-SETTINGS = ["steps_per_epoch=4", "g2_epochs=0", "log_every=1", "cosine_decay=False"]
+from ifs_jax.errors import InputError
+from ifs_jax.training.fit import fit
+
+SETTINGS = ["steps_per_epoch=4", "g2_epochs=0", "affine_epochs=0", "log_every=1", "cosine_decay=False"]
 FLAGS = [*(f"--config.train.{setting}" for setting in SETTINGS), "--config.eval.refined_pictures=0"]
 
 
@@ -31,7 +35,7 @@ def single(flags, tmp_path_factory):
 
 def assert_follows(workdir, single):
     losses = logged_losses(workdir)
-    for name in ("sequence", "julia", "reconstruction", "gradient_norm"):
+    for name in ("sequence", "julia", "reconstruction", "affine", "gradient_norm"):
         assert len(single[name]) == 8
         assert losses[name] == pytest.approx(single[name], rel=5e-3)
 
@@ -58,6 +62,7 @@ def test_four_devices_follow_one_and_so_do_two_processes_that_resume_from_them(f
     assert (tmp_path / "metrics.json").read_text() == metrics
 
 
-def test_a_batch_that_the_devices_cannot_share_is_refused(flags, tmp_path):
-    status, log = launch(*flags, f"--workdir={tmp_path}", **on_cpus(3))
-    assert status != 0 and "multiple of the 3 devices" in log
+def test_a_batch_that_the_devices_cannot_share_is_refused(smoke_config, tmp_path, monkeypatch):
+    monkeypatch.setattr(jax, "device_count", lambda: 3)
+    with pytest.raises(InputError, match="multiple of the 3 devices"):
+        fit(smoke_config, tmp_path)

@@ -15,7 +15,7 @@ from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiment
 def tiny_config():
     config = smoke.get_config()
     config.data.update(julia_count=40, julia_train_count=32, challenging_count=20)
-    config.model.update(image_size=32, compact_width=2, decoder_width=8, transformer_layers=1)
+    config.model.update(image_size=32, compact_width=2, decoder_width=8, transformer_layers=1, affine_shares=0)
     config.train.update(epochs=1, g2_epochs=0, steps_per_epoch=2)
     config.eval.update(validation_pictures=2, test_pictures=2, refined_pictures=1)
     return config

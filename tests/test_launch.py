@@ -1,19 +1,22 @@
 import csv
 import json
 import logging
+import shutil
 
 import numpy as np
 import pytest
 
 pytest.importorskip("tensorflow")
 
-from launching import launch
+from launching import launch, logged_losses
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ifs_jax
+from ifs_jax.backend import keep_compilations
 from ifs_jax.errors import InputError
 from ifs_jax.formats.checkpoints import Checkpoints
-from ifs_jax.models.loading import load_network
+from ifs_jax.formats.weights import read_weights, write_weights
+from ifs_jax.models.loading import SHIPPED, load_network
 from ifs_jax.training import loop
 from ifs_jax.training.run import run
 
@@ -24,6 +27,8 @@ def workdir(tmp_path_factory):
     status, log = launch("--workdir=run", cwd=folder)
     assert status == 0, log
     assert "JAX backend" in log
+    # Runs in this process then reuse what that one compiled.
+    keep_compilations()
     return folder / "run"
 
 
@@ -31,6 +36,7 @@ def test_training_ends_with_every_metric(workdir):
     metrics = json.loads((workdir / "metrics.json").read_text())
     assert {"mae_c_real", "mae_c_imag", "mae_iterations", "mae_zoom", "ssim"} <= set(metrics["julia"])
     assert {"bleu4", "rouge1", "rougeL", "ssim"} <= set(metrics["lsystem"])
+    assert {"chamfer", "exact_count", "ssim"} <= set(metrics["affine"])
     assert np.isfinite([value for family in metrics.values() for value in family.values()]).all()
 
 
@@ -41,6 +47,11 @@ def test_the_results_table_has_the_baselines_and_the_refinement(workdir):
         assert float(rows[table, "Black picture"]["redraws"]) == 0
         assert float(rows[table, "Network with refinement"]["redraws"]) == 1
         assert all(rows[table, row]["ssim"] for row in ("Mean parameters", "Nearest training picture", "Network alone"))
+    chamfer = {row: float(scores["chamfer"] or "inf") for (table, row), scores in rows.items() if "Affine" in table}
+    assert (
+        min(chamfer["Nearest training picture"], chamfer["Filled square"]) > 3 * chamfer["True system, sampled again"]
+    )
+    assert chamfer["Network with refinement"] < chamfer["Network alone"]
     assert "| Nearest training picture" in (workdir / "results.md").read_text()
 
 
@@ -48,17 +59,19 @@ def test_tensorboard_has_losses_metrics_and_pictures(workdir):
     tags = set(EventAccumulator(str(workdir / "tensorboard")).Reload().Tags()["tensors"])
     assert {"train/sequence", "train/julia", "train/reconstruction", "validation_lsystem/bleu4"} <= tags
     assert {"reconstructions", "input_and_redrawing/julia", "input_and_redrawing/lsystem"} <= tags
+    assert {"train/affine", "validation/affine", "validation_affine/chamfer", "input_and_redrawing/affine"} <= tags
 
 
-def test_eval_takes_the_model_from_the_run(workdir):
-    trained = (workdir / "metrics.json").read_text()
-    (workdir / "metrics.json").unlink()
-    assert launch(f"--workdir={workdir}", "--mode=eval", "--config.model.decoder_width=99")[0] == 0
-    assert (workdir / "metrics.json").read_text() == trained
+def test_eval_takes_the_model_from_the_run(workdir, smoke_config, tmp_path):
+    shutil.copytree(workdir / "checkpoints", tmp_path / "checkpoints")
+    smoke_config.data.folder, smoke_config.eval.refined_pictures = str(workdir / "data"), 0
+    smoke_config.model.decoder_width = 99
+    run(smoke_config, tmp_path, "eval")
+    assert (tmp_path / "metrics.json").read_text() == (workdir / "metrics.json").read_text()
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(workdir, smoke_config, tmp_path, monkeypatch, caplog):
-    smoke_config.data.folder = str(workdir / "data")
+    smoke_config.data.folder, smoke_config.eval.refined_pictures = str(workdir / "data"), 0
     save = Checkpoints.save
 
     def save_and_stop(*arguments):
@@ -77,6 +90,22 @@ def test_an_interrupted_run_resumes_to_the_same_weights(workdir, smoke_config, t
         load_network(folder).variables["params"]["g2"]["Dense_0"]["kernel"] for folder in (tmp_path, workdir)
     )
     np.testing.assert_allclose(resumed, unbroken, atol=1e-6)
+
+
+def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, smoke_config, tmp_path):
+    spec, first = read_weights(workdir / "network.safetensors")
+    del first["params"]["affine"], spec["affine_shares"]
+    write_weights(tmp_path / "first", spec, first)
+    smoke_config.train.update(start_from=str(tmp_path / "first"), epochs=0, g2_epochs=0)
+    smoke_config.eval.refined_pictures = 0
+    run(smoke_config, tmp_path)
+    _, second = read_weights(tmp_path / "network.safetensors")
+    del second["params"]["affine"]
+    np.testing.assert_equal(second, first)
+    losses = logged_losses(tmp_path)["affine"]
+    assert losses[-1] < losses[0]
+    assert [folder.name for folder in (tmp_path / "data").iterdir()] == ["affine"]
+    assert list(json.loads((tmp_path / "metrics.json").read_text())) == ["affine"]
 
 
 def test_a_run_with_another_model_is_refused(workdir, smoke_config):
@@ -117,6 +146,9 @@ def test_a_misspelt_key_is_an_error(tmp_path):
         ({"model.sequence_decoder": "transformer", "model.decoder_width": 20}, "8 heads"),
         ({"data.lsystem_set": "hard"}, "challenging"),
         ({"data.julia_train_count": 81}, "at most the 80"),
+        ({"train.epochs": 0}, "start_from"),
+        ({"train.start_from": "missing.safetensors"}, "not a weights file"),
+        ({"train.start_from": str(SHIPPED)}, "image_size=96"),
         ({"train.pretrained": "hub"}, "at full width"),
         ({"eval.lpips_size": 64, "eval.lpips_backbone": "missing.safetensors"}, "lpips_size=0"),
     ],

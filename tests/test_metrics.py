@@ -7,11 +7,11 @@ pytest.importorskip("tensorflow")
 
 from ifs_jax.data.pipeline import Dataset
 from ifs_jax.evaluation.baselines import mean_system, nearest_pictures
-from ifs_jax.evaluation.metrics import caption_metrics, redraws, ssim
+from ifs_jax.evaluation.metrics import caption_metrics, chamfer_distance, redraws, ssim
 from ifs_jax.evaluation.scores import Guesses, drawing, label_scores
 from ifs_jax.evaluation.split import Split
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Julia, LSystem
+from ifs_jax.systems import Affine, Julia, LSystem
 
 
 def test_turtle_commands_count_as_tokens():
@@ -24,6 +24,18 @@ def test_ssim_tells_a_copy_from_noise():
     first, second = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8)
     assert ssim(first, first) == pytest.approx(1)
     assert abs(ssim(first, second)) < 0.1
+
+
+def test_the_chamfer_distance_weighs_both_directions_equally():
+    one, two = np.array([[0, 0]]), np.array([[0, 1], [3, 4]])
+    assert chamfer_distance(one, two) == chamfer_distance(two, one) == pytest.approx(((1 + (1 + 25) / 2) / 2) ** 0.5)
+
+
+def test_affine_systems_are_compared_in_the_frame():
+    halves, thirds = ([(1 / n, 0, 0, 1 / n, step / n, 0) for step in range(n)] for n in (2, 3))
+    line, raised = Affine(halves, view=(1, 0, 0, 1, 0, 0)), Affine(thirds, view=(1, 0, 0, 1, 0, 0.3))
+    scores = label_scores([line] * 2, Guesses([line, raised]))
+    assert scores == pytest.approx({"chamfer": 0.3 / 2, "exact_count": 0.5}, abs=1e-3)
 
 
 def test_redrawing_asks_for_the_fine_detail():

@@ -16,7 +16,7 @@ from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
 
-SPEC = ModelSpec(**smoke.get_config().model.to_dict())
+SPEC = ModelSpec(**smoke.get_config().model.to_dict() | {"affine_shares": 0})
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_a_paradigm_has_only_the_heads_it_trains(paradigm, heads):
 
 
 def test_the_shipped_model_is_small():
-    assert SHIPPED.stat().st_size <= 15e6
+    assert SHIPPED.stat().st_size <= 12e6
 
 
 def test_adaptive_pooling_averages_overlapping_windows():

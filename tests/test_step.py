@@ -9,6 +9,7 @@ import pytest
 
 from configs import smoke
 from ifs_jax.catalogue import own_grammars
+from ifs_jax.data.affine_pictures import affine_example
 from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import AutoEncoder, Batch, variable_shapes
 from ifs_jax.models.encoders import ENCODERS
@@ -16,7 +17,8 @@ from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems.julia import sample_julia
 from ifs_jax.training import losses
-from ifs_jax.training.step import initial_state, make_optimiser, make_train_step
+from ifs_jax.training.phases import LONE_SOURCES
+from ifs_jax.training.step import make_optimiser, make_train_step, starting_state
 
 LSYSTEMS = [grammar.at(40, grammar.iteration_counts[0]) for grammar in own_grammars()[:4]]
 
@@ -29,17 +31,25 @@ def batch():
     pictures = [np.stack([system.picture(64) for system in systems]) for systems in (julias, LSYSTEMS)]
     parameters = np.float32([[s.c.real, s.c.imag, s.iterations, s.zoom] for s in julias])
     padded = np.stack([np.pad(row, (0, 64 - len(row))) for row in tokens])
-    return Batch(np.stack([*pictures, 255 - pictures[0]], 1), parameters, padded)
+    affines = [affine_example(64, (0, row)) for row in range(4)]
+    images, maps = (np.stack([example[key] for example in affines]) for key in ("image", "maps"))
+    return Batch(np.stack([*pictures, 255 - pictures[0], images], 1), parameters, padded, None, maps[:, None])
+
+
+def starter(spec, optimiser):
+    """The step consumes its state, so each call makes a copy."""
+    state = starting_state(spec, optimiser, 0, {})
+    return lambda: jax.tree.map(jnp.copy, state)
 
 
 @pytest.fixture(scope="module")
 def trainer():
     config = smoke.get_config()
     config.model.dropout, config.train.cosine_decay = 0.0, False
-    config.train.learning_rate.update(f=2e-3, g1=1e-2, g2=3e-3, g3=1e-3)
-    spec, optimiser = ModelSpec(**config.model.to_dict()), make_optimiser(config.train, 0)
-    start = jax.jit(lambda: initial_state(spec, optimiser, 0))
-    return config, spec, start, make_train_step(spec, optimiser, config.train)
+    config.train.learning_rate.update(f=2e-3, g1=1e-2, g2=3e-3, g3=1e-3, affine=1.5e-3)
+    spec = ModelSpec(**config.model.to_dict())
+    optimiser = make_optimiser(spec, config.train, 0)
+    return config, spec, starter(spec, optimiser), make_train_step(spec, optimiser, config.train)
 
 
 def largest_changes(before, after):
@@ -56,7 +66,8 @@ def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, bat
     changes = largest_changes(start().variables["params"], state.variables["params"])
     assert changes == pytest.approx(config.train.learning_rate.to_dict(), rel=0.01)
     sequence = metrics["sequence"] + 0.01 * metrics["attention"]
-    assert metrics["total"] == pytest.approx(0.7 * sequence + 0.3 * metrics["julia"] + 0.1 * metrics["reconstruction"])
+    papers = 0.7 * sequence + 0.3 * metrics["julia"] + 0.1 * metrics["reconstruction"]
+    assert metrics["total"] == pytest.approx(papers + metrics["affine"])
 
 
 def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
@@ -68,15 +79,21 @@ def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
     network = Network(spec, state.variables)
     decoded = network.lsystems(network.features(batch.pictures[:, 1]), 2)
     assert [beam[0].rules for beam in decoded] == [system.rules for system in LSYSTEMS]
+    for (guess, *_), maps in zip(
+        network.affines(network.features(batch.pictures[:, 3])), batch.affine_maps, strict=True
+    ):
+        true = maps[0, maps[0, :, 6] > 0]
+        assert len(guess.maps) == len(true) and abs(true[:, None] - guess.maps).max(2).min(1).max() < 0.1
 
 
-def test_the_second_phase_changes_g2_alone(trainer, batch):
-    _, _, start, step = trainer
+@pytest.mark.parametrize(("head", "source"), LONE_SOURCES.items())
+def test_a_later_phase_changes_its_head_alone(trainer, batch, head, source):
+    _, spec, start, step = trainer
     state, _ = step(start(), batch)
     before = jax.tree.map(np.array, state.variables)
-    state, _ = step(state, batch, g2_alone=True)
+    state, _ = step(state, batch._replace(pictures=batch.pictures[:, spec.shares(source)]), alone=head)
     changes = largest_changes(before["params"], state.variables["params"])
-    assert [head for head, change in changes.items() if change] == ["g2"]
+    assert [name for name, change in changes.items() if change] == [head]
     assert not any(largest_changes(before["batch_stats"], state.variables["batch_stats"]).values())
 
 
@@ -84,8 +101,13 @@ def test_the_second_phase_changes_g2_alone(trainer, batch):
 def test_bfloat16_follows_float32_and_keeps_the_state_in_float32(batch, decoder):
     config = smoke.get_config()
     config.model.update(sequence_decoder=decoder, transformer_layers=1)
-    spec, optimiser = ModelSpec(**config.model.to_dict()), make_optimiser(config.train, 10)
-    start, totals = jax.jit(lambda: initial_state(spec, optimiser, 0)), []
+    if decoder == "transformer":
+        # The other heads are covered beside the LSTM.
+        config.model.update(paradigm="l1", affine_shares=0)
+        batch = Batch(batch.pictures[:, 1:2], tokens=batch.tokens)
+    spec = ModelSpec(**config.model.to_dict())
+    optimiser = make_optimiser(spec, config.train, 10)
+    start, totals = starter(spec, optimiser), []
     for config.train.bfloat16 in (False, True):
         step = make_train_step(spec, optimiser, config.train)
         state, metrics = step(start(), batch)
@@ -108,7 +130,7 @@ def test_with_bfloat16_every_convolution_runs_in_it(encoder):
 
 
 def test_gradients_are_clipped_element_wise(trainer):
-    optimiser = make_optimiser(trainer[0].train, 0)
+    optimiser = make_optimiser(trainer[1], trainer[0].train, 0)
 
     def second_update(first_gradient):
         params = {head: np.zeros(2, np.float32) for head in trainer[0].train.learning_rate}

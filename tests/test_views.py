@@ -50,7 +50,7 @@ def test_the_loss_is_least_for_the_true_histograms_and_ignores_a_line_drawings_v
 
 
 def test_batches_hold_the_view_shares_and_do_not_depend_on_resuming_or_parts(smoke_config, tmp_path):
-    smoke_config.model.update(paradigm="l2", view_shares=2, image_size=32)
+    smoke_config.model.update(paradigm="l2", view_shares=2, affine_shares=0, image_size=32)
     smoke_config.data.update(view_count=24, julia_count=20)
     dataset = Dataset(smoke_config.data, model_spec(smoke_config), tmp_path)
     batches = dataset.training_batches(4, seed=0)

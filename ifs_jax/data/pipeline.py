@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 from ml_collections import ConfigDict
 
+from ifs_jax.data.affine_pictures import turned
 from ifs_jax.data.shards import ensure_shards
 from ifs_jax.data.sources import make_source
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
 from ifs_jax.data.views import augmented
 from ifs_jax.errors import InputError
 from ifs_jax.models.autoencoder import Batch
-from ifs_jax.models.spec import FAMILIES, ModelSpec
+from ifs_jax.models.spec import FAMILIES, PAPER_FAMILIES, ModelSpec
 
 _SHUFFLE_BUFFER = 4096
+# Each source's label, in the order of Batch's fields.
+_LABELS = {"julia": "parameters", "lsystem": "tokens", "views": "labels", "affine": "maps"}
+# These sources may have several shares of a batch, and their pictures vary from step to step.
+_AUGMENTATIONS = {"views": augmented, "affine": turned}
 
 
 class Dataset:
@@ -28,31 +33,32 @@ class Dataset:
         if (longest := max(source.longest_caption for source in made)) > spec.max_tokens:
             raise InputError(f"the longest caption has {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
         self._builders = {source.name: tfds.builder_from_directory(ensure_shards(source, root)) for source in made}
-        self._max_tokens, self._view_shares = spec.max_tokens, spec.view_shares
-        self.systems = {source.name: source.splits for source in made if source.name in FAMILIES}
+        self._spec, self.sources = spec, tuple(self._builders)
+        self.families = tuple(family for family in FAMILIES if family in self.sources)
+        self.systems = {source.name: source.splits for source in made if source.name in PAPER_FAMILIES}
 
     def count(self, source: str, split: str) -> int:
         return self._builders[source].info.splits[split].num_examples
 
     def training_batches(
-        self, batch_size: int, seed: int, first_step: int = 0, part: tuple[int, int] = (0, 1)
+        self, batch_size: int, seed: int, first_step: int = 0, part: tuple[int, int] = (0, 1), only: str = ""
     ) -> Iterator[Batch]:
         """Endless. A step's batch depends only on the seed, however often the run resumes and on how many processes.
 
-        `part` is which of how many equal, consecutive parts of each batch to decode.
+        `part` is which of how many equal, consecutive parts of each batch to decode. `only` keeps to one source.
         """
-        sizes = {source: batch_size * (self._view_shares if source == "views" else 1) for source in self._builders}
+        sources, length = (only,) if only else self.sources, batch_size // part[1]
+        sizes = {source: batch_size * self._spec.sources.count(source) for source in sources}
         streams = {source: self._shuffled(source, size, seed, first_step, part) for source, size in sizes.items()}
         for step, examples in enumerate(tf.data.Dataset.zip(streams).prefetch(4).as_numpy_iterator(), first_step):
-            if views := examples.get("views"):
-                rows = itertools.count(part[0] * len(views["image"]))
-                rngs = (np.random.default_rng([seed, step, row]) for row in rows)
-                views["image"], views["labels"] = augmented(views["image"], views["labels"], rngs)
-                views["labels"] = views["labels"].reshape(batch_size // part[1], self._view_shares, -1)
-            shares = (examples[source]["image"] for source in self._builders)
-            pictures: Any = np.concatenate([x.reshape(batch_size // part[1], -1, *x.shape[1:]) for x in shares], 1)
-            labels = (("julia", "parameters"), ("lsystem", "tokens"), ("views", "labels"))
-            yield Batch(pictures, *(examples.get(source, {}).get(label) for source, label in labels))
+            for source in _AUGMENTATIONS.keys() & sources:
+                own, label = examples[source], _LABELS[source]
+                rngs = (np.random.default_rng([seed, step, row]) for row in itertools.count(part[0] * len(own[label])))
+                own["image"], varied = _AUGMENTATIONS[source](own["image"], own[label], rngs)
+                own[label] = varied.reshape(length, -1, *varied.shape[1:])
+            shares = (examples[source]["image"] for source in sources)
+            pictures: Any = np.concatenate([x.reshape(length, -1, *x.shape[1:]) for x in shares], 1)
+            yield Batch(pictures, *(examples.get(source, {}).get(label) for source, label in _LABELS.items()))
 
     def examples(self, source: str, split: str, batch_size: int, limit: int = 0) -> Iterator[dict[str, np.ndarray]]:
         """One pass over a split, or over its first `limit` examples, in a fixed order."""
@@ -83,7 +89,7 @@ class Dataset:
         def decode(example: dict[str, Any]) -> dict[str, Any]:
             example = example | {"image": image.decode_example(example["image"])}
             if "tokens" in example:
-                example["tokens"] = tf.pad(example["tokens"], [[0, self._max_tokens - tf.size(example["tokens"])]])
+                example["tokens"] = tf.pad(example["tokens"], [[0, self._spec.max_tokens - tf.size(example["tokens"])]])
             return example
 
         return records.map(decode, tf.data.AUTOTUNE, deterministic=True)

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from ifs_jax.data.sources import Source
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
+from ifs_jax.models.affine_head import SLOTS
 from ifs_jax.models.view_head import LABELS
 from ifs_jax.parallel import thread_map
 
@@ -59,6 +60,7 @@ def _features(source: Source) -> Any:
         "lsystem": {"caption": tfds.features.Text(), "tokens": tfds.features.Tensor(shape=(None,), dtype=np.int32)},
         "unlabelled": {},
         "views": {"labels": tfds.features.Tensor(shape=(len(LABELS),), dtype=np.float32)},
+        "affine": {"maps": tfds.features.Tensor(shape=(SLOTS, 7), dtype=np.float32)},
     }
     image = tfds.features.Image(shape=(source.size, source.size, 3), encoding_format="png")
     return tfds.features.FeaturesDict({"image": image, **labels[source.name]})

@@ -12,6 +12,7 @@ from ml_collections import ConfigDict
 from PIL import Image
 
 from ifs_jax.data import fractaldb
+from ifs_jax.data.affine_pictures import affine_example
 from ifs_jax.data.drawing import draw_example, in_random_look, to_size
 from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.views import view_example
@@ -23,7 +24,7 @@ from ifs_jax.systems import Julia, LSystem, System
 
 Example = dict[str, Any]
 _PICTURES_PER_CATEGORY = 200
-_VIEWS_HELD_OUT = 1024
+_MOST_HELD_OUT = 1024
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,13 +53,18 @@ def make_source(name: str, data: ConfigDict, size: int) -> Source:
         longest = max(len(captions.encode(captions.to_caption(row))) for rows in lsystems.values() for row in rows)
         return Source(name, size, lsystems, functools.partial(_lsystem_example, size), longest, variant)
     if name == "views":
-        counts = {"train": data.view_count, "validation": min(data.view_count, _VIEWS_HELD_OUT)}
-        seeds: dict[str, Sequence[Any]] = {
-            split: [(data.seed, stream, row) for row in range(count)]
-            for stream, (split, count) in enumerate(counts.items(), 9)
-        }
+        seeds = _seeds(data.seed, data.view_count, train=9, validation=10)
         return Source(name, size, seeds, functools.partial(view_example, size))
+    if name == "affine":
+        seeds = _seeds(data.seed, data.affine_count, train=11, validation=12, test=13)
+        return Source(name, size, seeds, functools.partial(affine_example, size))
     return _folder_source(data, size) if data.unlabelled_folder else _fractaldb_source(data, size)
+
+
+def _seeds(seed: int, train_count: int, **streams: int) -> dict[str, Sequence[Any]]:
+    """Each split has a random stream of its own, so more training pictures leave the others as they are."""
+    counts = {split: train_count if split == "train" else min(train_count, _MOST_HELD_OUT) for split in streams}
+    return {split: [(seed, stream, row) for row in range(counts[split])] for split, stream in streams.items()}
 
 
 def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:

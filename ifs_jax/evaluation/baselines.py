@@ -9,23 +9,32 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 
 from ifs_jax.evaluation.scores import Guesses
-from ifs_jax.evaluation.split import Split, labelled_systems
+from ifs_jax.evaluation.split import Split, labelled_system
 from ifs_jax.models.heads import julia_from_parameters, parameters_of
-from ifs_jax.systems import Julia, LSystem, System
+from ifs_jax.systems import Affine, Julia, LSystem, System
 
 Pictures = UInt8[np.ndarray, "batch height width 3"]
 NEAREST = "Nearest training picture"
 _COMPARED_SIZE = 128
+# In the default framing, it covers every attractor.
+_SQUARE = Affine(tuple((0.5, 0, 0, 0.5, x, y, 0.25) for x in (0, 1) for y in (0, 1)))
 
 
 def trivial_guesses(training: Split, batches: Iterable[Pictures]) -> dict[str, Guesses]:
     """Each baseline's answers for the pictures, by its name."""
-    nearest = nearest_pictures(training, batches)
+    nearest, (label, blind) = nearest_pictures(training, batches), blind_guess(training)
     return {
         "Black picture": Guesses([None] * len(nearest)),
-        "Mean parameters": Guesses([mean_system(training.dataset.systems[training.family]["train"])] * len(nearest)),
+        label: Guesses([blind] * len(nearest)),
         NEAREST: Guesses(nearest),
     }
+
+
+def blind_guess(training: Split) -> tuple[str, System]:
+    """An answer that does not look at the picture, and its name. The mean of affine maps would draw a single point."""
+    if training.family == "affine":
+        return "Filled square", _SQUARE
+    return "Mean parameters", mean_system(training.dataset.systems[training.family]["train"])
 
 
 def mean_system(systems: Iterable[System]) -> System:
@@ -50,8 +59,9 @@ def nearest_pictures(training: Split, batches: Iterable[Pictures]) -> list[Syste
     best = np.full(len(wanted), -np.inf)
     found: dict[int, System] = {}
     for batch in training.batches():
-        cosines, systems = wanted @ unit_pixels(batch["image"]).T, labelled_systems(batch)
-        found |= {row: systems[cosines[row].argmax()] for row in np.flatnonzero(cosines.max(1) > best).tolist()}
+        cosines = wanted @ unit_pixels(batch["image"]).T
+        for row in np.flatnonzero(cosines.max(1) > best).tolist():
+            found[row] = labelled_system(batch, cosines[row].argmax())
         best = np.maximum(best, cosines.max(1))
     return [found[row] for row in range(len(wanted))]
 

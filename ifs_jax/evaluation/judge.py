@@ -38,6 +38,8 @@ class Judge:
 
     def baselines(self) -> dict[str, Result]:
         guesses = trivial_guesses(self._split.training(), (batch["image"] for batch in self._split.batches()))
+        if self._split.family == "affine":
+            guesses["True system, sampled again"] = Guesses(self.truths)
         return {name: self._result(each) for name, each in guesses.items()}
 
     def alone(self, network: Network) -> Result:

@@ -1,13 +1,14 @@
-"""The paper's metrics, each from its usual library, and whether an answer redraws its picture."""
+"""The paper's metrics, each from its usual library, the Chamfer distance, and whether an answer redraws its picture."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
 from scipy.ndimage import gaussian_laplace
+from scipy.spatial import KDTree
 from skimage.color import rgb2gray
 from skimage.metrics import structural_similarity
 
@@ -29,6 +30,12 @@ def caption_metrics(predicted: Sequence[str], true: Sequence[str]) -> dict[str, 
 
 def ssim(first: Picture, second: Picture) -> float:
     return float(structural_similarity(rgb2gray(first), rgb2gray(second), data_range=1))
+
+
+def chamfer_distance(first: Float[np.ndarray, "point 2"], second: Float[np.ndarray, "other 2"]) -> float:
+    """The root of the mean of the two directions' mean squared distances to the nearest point."""
+    distances = (KDTree(targets).query(points)[0] for points, targets in ((first, second), (second, first)))
+    return float(np.sqrt(np.mean([np.square(each).mean() for each in distances])))
 
 
 def redraws(picture: Picture, redrawing: Picture) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PIL import Image
 from tqdm import tqdm
 
-from ifs_jax.evaluation.baselines import mean_system
+from ifs_jax.evaluation.baselines import blind_guess
 from ifs_jax.evaluation.metrics import Picture
 from ifs_jax.evaluation.scores import Guesses
 from ifs_jax.evaluation.split import Split
@@ -18,12 +18,11 @@ from ifs_jax.systems.grammar import Grammar, paper_system
 
 def refined_guesses(network: Network, training: Split, pictures: Sequence[Picture]) -> Guesses:
     """Like the network, the search is told the family and knows the training split's grammars."""
-    systems = training.dataset.systems[training.family]["train"]
-    library = grammars_of(systems)
+    library = grammars_of(training.dataset.systems["lsystem"]["train"]) if training.family == "lsystem" else []
     solver = Solver(network, "normal", training.family, [library] if library else [])
     answers = [solver.solve(Image.fromarray(picture)) for picture in tqdm(pictures, "refining", unit=" pictures")]
     # A blank picture gets no answer, and is scored as if by the baseline that does not look.
-    default = mean_system(systems)
+    _, default = blind_guess(training)
     return Guesses([answer.system or default for answer in answers])
 
 

@@ -8,17 +8,19 @@ from jaxtyping import Float
 from PIL import Image
 
 from ifs_jax.data.drawing import PAPER_SIZE, draw_example
-from ifs_jax.evaluation.metrics import Picture, caption_metrics, redraws, ssim
+from ifs_jax.evaluation.metrics import Picture, caption_metrics, chamfer_distance, redraws, ssim
 from ifs_jax.evaluation.perceptual import Lpips
 from ifs_jax.formats.captions import to_caption
 from ifs_jax.models.heads import JULIA_PARAMETERS, parameters_of
 from ifs_jax.parallel import thread_map
-from ifs_jax.systems import Julia, LSystem, System
+from ifs_jax.systems import Affine, Julia, LSystem, System
+from ifs_jax.systems.attractor import chaos_game
 
 Scores = dict[str, float]
 # None stands for no answer, which is drawn as a black picture.
 Answers = Sequence[System | None]
 _C_TOLERANCE = 0.005
+_CHAMFER_POINTS = 2048
 
 
 class Guesses(NamedTuple):
@@ -37,6 +39,9 @@ def label_scores(truths: Sequence[System], guesses: Guesses) -> Scores:
     pairs = list(zip(truths, guesses.systems, strict=True))
     julias = [(true, guess) for true, guess in pairs if isinstance(true, Julia) and isinstance(guess, Julia)]
     lsystems = [(true, guess) for true, guess in pairs if isinstance(true, LSystem) and isinstance(guess, LSystem)]
+    affines = [(true, guess) for true, guess in pairs if isinstance(true, Affine) and isinstance(guess, Affine)]
+    if len(affines) == len(pairs):
+        return _means([_affine_scores(*pair) for pair in affines])
     if len(julias) == len(pairs):
         return _julia_scores(julias, guesses.parameters)
     return _lsystem_scores(lsystems) if len(lsystems) == len(pairs) else {}
@@ -72,6 +77,13 @@ def _lsystem_scores(pairs: list[tuple[LSystem, LSystem]]) -> Scores:
 
     true, guessed = ([to_caption(system) for system in side] for side in zip(*pairs, strict=True))
     return caption_metrics(guessed, true) | _means([exact(*pair) for pair in pairs])
+
+
+def _affine_scores(true: Affine, guess: Affine) -> Scores:
+    # The two games take different draws, so even the true system is at some distance.
+    rng = np.random.default_rng(0)
+    points = (chaos_game(system.framed_maps(), _CHAMFER_POINTS, rng)[0] for system in (true, guess))
+    return {"chamfer": chamfer_distance(*points), "exact_count": len(true.maps) == len(guess.maps)}
 
 
 def _means(rows: Sequence[Mapping[str, float]]) -> Scores:

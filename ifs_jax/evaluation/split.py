@@ -7,6 +7,7 @@ import numpy as np
 
 from ifs_jax.data.pipeline import Dataset
 from ifs_jax.formats.captions import from_caption
+from ifs_jax.models.affine_head import affine_in_frame
 from ifs_jax.models.heads import julia_from_parameters
 from ifs_jax.systems import System
 
@@ -27,13 +28,13 @@ class Split:
 
     def systems(self) -> list[System]:
         """In the order of the batches."""
-        return [system for batch in self.batches() for system in labelled_systems(batch)]
+        return [labelled_system(batch, row) for batch in self.batches() for row in range(len(batch["image"]))]
 
     def training(self) -> "Split":
         return Split(self.dataset, self.family, "train")
 
 
-def labelled_systems(batch: Examples) -> list[System]:
+def labelled_system(batch: Examples, row: int) -> System:
     if "parameters" in batch:
-        return [julia_from_parameters(row) for row in batch["parameters"]]
-    return [from_caption(caption.decode()) for caption in batch["caption"]]
+        return julia_from_parameters(batch["parameters"][row])
+    return affine_in_frame(batch["maps"][row]) if "maps" in batch else from_caption(batch["caption"][row].decode())

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from ifs_jax.evaluation.scores import Scores
 
-FAMILY_TITLES = {"julia": "Julia sets", "lsystem": "L-systems"}
+FAMILY_TITLES = {"julia": "Julia sets", "lsystem": "L-systems", "affine": "Affine systems"}
 
 
 class Column(NamedTuple):
@@ -27,6 +27,7 @@ COLUMNS = {
     "bleu4": Column("BLEU-4", ".1f"),
     "rouge1": Column("ROUGE-1", ".1f"),
     "rougeL": Column("ROUGE-L", ".1f"),
+    "chamfer": Column("Chamfer distance", ".4f"),
     "ssim": Column("SSIM", ".3f"),
     "lpips": Column("LPIPS", ".3f"),
     "redraws": Column("Redraws", ".1%"),
@@ -34,6 +35,7 @@ COLUMNS = {
     "exact_rules": Column("Right grammar", ".1%"),
     "exact_angle": Column("Right angle", ".1%"),
     "exact_iterations": Column("Right iterations", ".1%"),
+    "exact_count": Column("Right number of maps", ".1%"),
     "between_families": Column("Labelled neighbours of the other family", ".1%"),
     "near_unlabelled": Column("Unlabelled neighbours", ".1%"),
     "silhouette": Column("Silhouette of the families", ".3f"),

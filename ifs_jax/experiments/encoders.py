@@ -9,7 +9,7 @@ from ifs_jax.experiments.figures import contact_sheet
 from ifs_jax.experiments.study import Study
 from ifs_jax.experiments.trial import PARADIGM_TITLES, Trial
 from ifs_jax.models.encoders import ENCODERS
-from ifs_jax.models.spec import FAMILIES, PARADIGMS
+from ifs_jax.models.spec import PAPER_FAMILIES, PARADIGMS
 
 PAPER_ENCODERS = ("vgg16", "resnet50", "densenet161", "vit")
 _SEEDS = 3
@@ -28,13 +28,13 @@ def run(study: Study) -> None:
     repeated = {f"{trial.title}, seed {trial.seed}": trial for pair in pairs for trial in pair}
     study.prepare([*grid, *repeated.values()])
     best, tables = pairs[0][1], []
-    for family in FAMILIES:
+    for family in PAPER_FAMILIES:
         trials = {trial.title: trial for trial in (*grid, best) if family in PARADIGMS[trial.paradigm]}
         tables.append(study.table(family, trials, best.title))
-    for family in FAMILIES:
+    for family in PAPER_FAMILIES:
         title = f"{FAMILY_TITLES[family]}, {_SEEDS} seeds"
         tables.append(study.table(family, repeated, f"{best.title}, seed {best.seed}", title))
-    figures = {f"encoders_{family}": _redrawings(study, family) for family in FAMILIES}
+    figures = {f"encoders_{family}": _redrawings(study, family) for family in PAPER_FAMILIES}
     study.publish("encoders", "Encoders and paradigms", [*tables, _effect_of_reconstruction(study, pairs)], figures)
 
 

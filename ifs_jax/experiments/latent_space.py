@@ -12,10 +12,10 @@ from ifs_jax.evaluation.scores import Scores
 from ifs_jax.evaluation.split import Split
 from ifs_jax.evaluation.tables import FAMILY_TITLES, Table
 from ifs_jax.experiments.study import Study
-from ifs_jax.models.spec import FAMILIES, PARADIGMS
+from ifs_jax.models.spec import PAPER_FAMILIES, PARADIGMS
 
 Latents = Float[np.ndarray, "picture channel"]
-_SOURCES = FAMILY_TITLES | {"unlabelled": "Unlabelled"}
+_SOURCES = {family: FAMILY_TITLES[family] for family in PAPER_FAMILIES} | {"unlabelled": "Unlabelled"}
 _LSYSTEM, _UNLABELLED = 1, 2
 _MOST_PICTURES, _NEIGHBOURS = 1000, 10
 
@@ -24,7 +24,7 @@ def run(study: Study) -> None:
     trials = {trial.title: trial for trial in (study.trial(paradigm="joint"), study.trial(paradigm="semi"))}
     study.prepare(list(trials.values()))
     dataset, limit = study.dataset(study.trial(), *_SOURCES), study.config.eval.test_pictures or _MOST_PICTURES
-    splits = [Split(dataset, source, "test" if source in FAMILIES else "train", limit) for source in _SOURCES]
+    splits = [Split(dataset, source, "test" if source in PAPER_FAMILIES else "train", limit) for source in _SOURCES]
     batches = [(index, batch) for index, split in enumerate(splits) for batch in split.batches()]
     sources = np.concatenate([np.full(len(batch["image"]), index) for index, batch in batches])
     grammars = np.array([text.partition(b"grammar")[2] for _, batch in batches for text in batch.get("caption", [])])
@@ -42,7 +42,7 @@ def run(study: Study) -> None:
     axes.legend(markerscale=3)
 
     mixing = Table("Neighbourhoods", {title: _mixing(space, sources, grammars) for title, space in spaces.items()})
-    results = [study.table(family, trials, study.trial(paradigm="semi").title) for family in FAMILIES]
+    results = [study.table(family, trials, study.trial(paradigm="semi").title) for family in PAPER_FAMILIES]
     study.publish("latent_space", "The latent space", [mixing, *results], {"latent_space": figure})
 
 

@@ -27,7 +27,7 @@ from ifs_jax.experiments.trial import Trial
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
-from ifs_jax.models.spec import FAMILIES, PARADIGMS
+from ifs_jax.models.spec import PAPER_FAMILIES, PARADIGMS
 from ifs_jax.training.fit import WEIGHTS, fit
 from ifs_jax.training.settings import check_settings, data_folder, model_spec
 
@@ -59,7 +59,7 @@ class Study:
         study.config.eval.test_pictures = min(self.config.eval.test_pictures or pictures, pictures)
         return study
 
-    def prepare(self, trials: Sequence[Trial], families: Sequence[str] = FAMILIES) -> None:
+    def prepare(self, trials: Sequence[Trial], families: Sequence[str] = PAPER_FAMILIES) -> None:
         """Trains and scores the trials. It passes over those that another command is at, and comes back to them."""
         for timeout in (0, -1):
             for trial in trials:

@@ -1,4 +1,4 @@
-"""The whole model: one encoder and the heads that its paradigm trains, keyed f, g1, g2, g3, family and views."""
+"""The whole model: one encoder and the heads that it trains, keyed f, g1, g2, g3, family, views and affine."""
 
 from typing import Any, NamedTuple
 
@@ -7,11 +7,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, UInt8
 
+from ifs_jax.models.affine_head import SLOTS, AffineHead, Slots
 from ifs_jax.models.encoders import ENCODERS, by_own_contrast
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.heads import Generator, JuliaHead
 from ifs_jax.models.lstm import AttentionLSTM
-from ifs_jax.models.spec import FAMILIES, ModelSpec
+from ifs_jax.models.spec import PAPER_FAMILIES, ModelSpec
 from ifs_jax.models.transformer import Transformer
 from ifs_jax.models.view_head import LABELS, Logits, ViewHead
 
@@ -27,6 +28,7 @@ class Batch(NamedTuple):
     julia_parameters: Float[Array, "batch 4"] | None = None
     tokens: Int[Array, "batch token"] | None = None
     view_labels: Float[Array, "batch share label"] | None = None
+    affine_maps: Float[Array, "batch share slot 7"] | None = None
 
 
 class Outputs(NamedTuple):
@@ -38,6 +40,7 @@ class Outputs(NamedTuple):
     reconstructions: Float[Array, "batch source height width 3"] | None = None
     family_logits: Float[Array, "batch source family"] | None = None
     view_logits: Logits | None = None
+    affine_slots: Slots | None = None
 
 
 class AutoEncoder(nn.Module):
@@ -50,8 +53,9 @@ class AutoEncoder(nn.Module):
         self.g1 = SEQUENCE_DECODERS[self.spec.sequence_decoder](self.spec, self.f.channels)
         self.g2 = JuliaHead()
         self.g3 = Generator(self.spec)
-        self.family = nn.Dense(len(FAMILIES))
+        self.family = nn.Dense(len(PAPER_FAMILIES))
         self.views = ViewHead()
+        self.affine = AffineHead(self.spec)
 
     def encode(self, pictures: Pixels, train: bool = False) -> Features:
         normalise = by_own_contrast if self.spec.own_contrast else ENCODERS[self.spec.encoder].normalise
@@ -73,10 +77,12 @@ class AutoEncoder(nn.Module):
         if "unlabelled" in sources:
             outputs["reconstructions"] = self.g3(pooled.astype(self.dtype), train)
         if "views" in sources:
-            outputs["view_logits"] = self.views(pooled[:, sources.index("views") :])
-        if self.spec.families == FAMILIES:
+            outputs["view_logits"] = self.views(pooled[:, self.spec.shares("views")])
+        if "affine" in sources:
+            outputs["affine_slots"] = self.affine(jax.lax.collapse(features[:, self.spec.shares("affine")], 0, 2))
+        if self.spec.paper_families == PAPER_FAMILIES:
             # The paper has no family head. This one only looks on, so that the rest trains as published.
-            outputs["family_logits"] = self.family(jax.lax.stop_gradient(pooled[:, : len(FAMILIES)]))
+            outputs["family_logits"] = self.family(jax.lax.stop_gradient(pooled[:, : len(PAPER_FAMILIES)]))
         return jax.tree.map(lambda output: output.astype(jnp.float32), Outputs(**outputs))
 
 
@@ -86,6 +92,7 @@ def blank_batch(spec: ModelSpec, size: int) -> Batch:
         jnp.zeros((size, 4)) if "julia" in spec.sources else None,
         jnp.ones((size, spec.max_tokens), jnp.int32) if "lsystem" in spec.sources else None,
         jnp.zeros((size, spec.view_shares, len(LABELS))) if spec.view_shares else None,
+        jnp.zeros((size, spec.affine_shares, SLOTS, 7)) if spec.affine_shares else None,
     )
 
 

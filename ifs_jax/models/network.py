@@ -10,11 +10,12 @@ from jaxtyping import Array, Float, Int, UInt8
 from scipy.special import softmax
 
 from ifs_jax.formats import captions
+from ifs_jax.models.affine_head import Slots, likely_affines
 from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.encoders.layers import Features
-from ifs_jax.models.spec import FAMILIES, ModelSpec
-from ifs_jax.systems import LSystem
+from ifs_jax.models.spec import PAPER_FAMILIES, ModelSpec
+from ifs_jax.systems import Affine, LSystem
 from ifs_jax.systems.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
 
 _MOST_STROKES = 1_000_000
@@ -39,11 +40,11 @@ class Network:
         return {name: softmax(values.astype(float), -1) for name, values in logits.items()}
 
     def families(self, features: Features) -> list[list[str]]:
-        """For each picture, the families that the network knows, from the likeliest down."""
-        if self.spec.families != FAMILIES:
-            return [list(self.spec.families)] * len(features)
+        """For each picture, those of the paper's families that the network knows, from the likeliest down."""
+        if self.spec.paper_families != PAPER_FAMILIES:
+            return [list(self.spec.paper_families)] * len(features)
         logits = np.asarray(_pooled_head(self.spec, "family", self.variables, features))
-        return [[FAMILIES[index] for index in order] for order in np.argsort(-logits)]
+        return [[PAPER_FAMILIES[index] for index in order] for order in np.argsort(-logits)]
 
     def lsystems(self, features: Features, beam_width: int) -> list[list[LSystem]]:
         """For each picture, the beam's systems from the likeliest down. Each can be drawn."""
@@ -52,6 +53,11 @@ class Network:
             [_within_limits(captions.from_caption(captions.decode(row))) for row in beam[np.isfinite(likelihoods)]]
             for beam, likelihoods in zip(tokens, scores, strict=True)
         ]
+
+    def affines(self, features: Features) -> list[list[Affine]]:
+        """For each picture, a system of each number of maps from the likeliest down, in the picture's own plane."""
+        slots = jax.device_get(_affine_slots(self.spec, self.variables, features))
+        return [likely_affines(Slots(*parts)) for parts in zip(*slots, strict=True)]
 
 
 def _within_limits(system: LSystem) -> LSystem:
@@ -70,6 +76,11 @@ def _encode(spec: ModelSpec, variables: Variables, pictures: Pixels) -> Features
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def _pooled_head(spec: ModelSpec, head: str, variables: Variables, features: Features) -> Any:
     return getattr(AutoEncoder(spec).bind(variables), head)(features.mean((1, 2)))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _affine_slots(spec: ModelSpec, variables: Variables, features: Features) -> Slots:
+    return AutoEncoder(spec).bind(variables).affine(features)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

@@ -7,9 +7,10 @@ from pydantic.dataclasses import dataclass
 
 from ifs_jax.systems.fields import STRICT
 
-FAMILIES = ("julia", "lsystem")
+PAPER_FAMILIES = ("julia", "lsystem")
+FAMILIES = (*PAPER_FAMILIES, "affine")
 # The sources of pictures that each paradigm reads. Each source brings its head and its loss.
-PARADIGMS = {"l1": ("lsystem",), "l2": ("julia",), "joint": FAMILIES, "semi": (*FAMILIES, "unlabelled")}
+PARADIGMS = {"l1": ("lsystem",), "l2": ("julia",), "joint": PAPER_FAMILIES, "semi": (*PAPER_FAMILIES, "unlabelled")}
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -32,6 +33,7 @@ class ModelSpec:
     transformer_layers: PositiveInt = 6
     compact_edges: bool = False
     view_shares: NonNegativeInt = 0
+    affine_shares: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
         if self.sequence_decoder == "transformer" and self.decoder_width % 8:
@@ -40,8 +42,18 @@ class ModelSpec:
     @property
     def sources(self) -> tuple[str, ...]:
         """One entry for each equal share of a batch."""
-        return PARADIGMS[self.paradigm] + ("views",) * self.view_shares
+        return PARADIGMS[self.paradigm] + ("views",) * self.view_shares + ("affine",) * self.affine_shares
+
+    def shares(self, source: str) -> slice:
+        """The source's entries in `sources`."""
+        first = self.sources.index(source)
+        return slice(first, first + self.sources.count(source))
 
     @property
     def families(self) -> tuple[str, ...]:
         return tuple(family for family in FAMILIES if family in self.sources)
+
+    @property
+    def paper_families(self) -> tuple[str, ...]:
+        """With both, the model has a family head to tell them apart."""
+        return tuple(family for family in PAPER_FAMILIES if family in self.sources)

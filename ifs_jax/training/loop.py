@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import jax
@@ -18,10 +19,11 @@ from ifs_jax.data.pipeline import Dataset
 from ifs_jax.devices import everywhere, is_leader, own_copy, spread
 from ifs_jax.errors import InputError
 from ifs_jax.formats.checkpoints import Checkpoints
-from ifs_jax.models.autoencoder import Variables
+from ifs_jax.models.autoencoder import Batch, Variables
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.board import Board
+from ifs_jax.training.phases import LONE_SOURCES, phases
 from ifs_jax.training.step import State, initial_state, make_optimiser, make_train_step, starting_state
 from ifs_jax.training.validation import validate
 
@@ -29,14 +31,13 @@ _DAY = 86_400
 _log = logging.getLogger(__name__)
 
 
-def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, encoder: Variables) -> None:
-    """`encoder` holds f's first variables by collection, or nothing for random ones."""
+def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, given: Variables) -> None:
+    """`given` holds the first variables of the parts that do not start from random ones."""
     settings = config.train
-    largest = max(dataset.count(family, "train") for family in spec.families)
+    largest = max(dataset.count(family, "train") for family in dataset.families)
     epoch = settings.steps_per_epoch or max(largest // settings.batch_size, 1)
-    joint_steps = epoch * settings.epochs
-    total_steps = joint_steps + epoch * settings.g2_epochs * ("julia" in spec.families)
-    optimiser = make_optimiser(settings, total_steps)
+    total_steps = epoch * sum(phase.epochs for phase in phases(spec, settings))
+    optimiser = make_optimiser(spec, settings, total_steps)
     train_step = make_train_step(spec, optimiser, settings)
 
     with Checkpoints(workdir) as checkpoints, contextlib.closing(Board(workdir)) as board:
@@ -46,20 +47,18 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, 
         if first:
             state = _resumed(checkpoints, spec, optimiser, settings.seed)
         else:
-            state = starting_state(spec, optimiser, settings.seed, encoder)
-        part = jax.process_index(), jax.process_count()
-        batches = map(spread, dataset.training_batches(settings.batch_size, settings.seed, first, part))
+            state = starting_state(spec, optimiser, settings.seed, given)
         bar = tqdm(
             desc="training", total=total_steps, initial=first, unit=" steps", mininterval=1, disable=not is_leader()
         )
         with bar as progress:
-            for done, batch in zip(range(first, total_steps), batches, strict=False):
+            for done, alone, batch in _steps(dataset, spec, settings, epoch, first):
                 if done == first:
                     # Compiling apart from the first step makes that step's time a true estimate.
-                    train_step.lower(state, batch, g2_alone=done >= joint_steps).compile()
+                    train_step.lower(state, batch, alone=alone).compile()
                     progress.unpause()
                 started = time.monotonic()
-                state, metrics = train_step(state, batch, g2_alone=done >= joint_steps)
+                state, metrics = train_step(state, batch, alone=alone)
                 step, epoch_ends = done + 1, (done + 1) % epoch == 0
                 if done == first or epoch_ends or step % settings.log_every == 0:
                     losses = {name: float(value) for name, value in metrics.items()}
@@ -68,13 +67,25 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, 
                     board.scalars("train", losses, step)
                     progress.set_postfix({"loss": losses["total"]}, refresh=False)
                 if done == first:
-                    _warn_if_days((time.monotonic() - started) * (joint_steps - step))
+                    _warn_if_days((time.monotonic() - started) * (epoch * settings.epochs - step))
                 progress.update()
                 if epoch_ends:
                     network = Network(spec, own_copy(state.variables))
                     error = validate(network, dataset, config, board, step) if is_leader() else 0.0
                     error = float(broadcast_one_to_all(np.float32(error)))
                     checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, error)
+
+
+def _steps(
+    dataset: Dataset, spec: ModelSpec, settings: ConfigDict, epoch: int, first: int
+) -> Iterator[tuple[int, str, Batch]]:
+    """From step `first` on: how many steps are done, the head that trains alone if any, and the batch."""
+    part, end = (jax.process_index(), jax.process_count()), 0
+    for alone, epochs in phases(spec, settings):
+        start, end = max(first, end), end + epoch * epochs
+        batches = dataset.training_batches(settings.batch_size, settings.seed, start, part, LONE_SOURCES.get(alone, ""))
+        for done, batch in zip(range(start, end), batches, strict=False):
+            yield done, alone, spread(batch)
 
 
 def _resumed(checkpoints: Checkpoints, spec: ModelSpec, optimiser: optax.GradientTransformation, seed: int) -> State:

@@ -1,4 +1,4 @@
-"""The paper's three losses, and those of the family and view heads."""
+"""The paper's three losses, and those of the family, view and affine heads."""
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +9,7 @@ from ifs_jax.formats.captions import PAD
 from ifs_jax.models.autoencoder import Batch, Outputs
 from ifs_jax.models.heads import JULIA_DEVIATION
 from ifs_jax.models.view_head import KINDS, LABELS, VIEW_AXES, Logits, soft_labels
+from ifs_jax.training.set_loss import affine_loss
 
 Scalar = Float[Array, ""]
 
@@ -63,5 +64,6 @@ def all_losses(outputs: Outputs, batch: Batch) -> dict[str, Scalar]:
         "reconstruction": (reconstruction_loss, outputs.reconstructions, batch.pictures),
         "family": (family_loss, outputs.family_logits),
         "views": (view_loss, outputs.view_logits, batch.view_labels),
+        "affine": (affine_loss, outputs.affine_slots, batch.affine_maps),
     }
     return {name: loss(output, *labels) for name, (loss, output, *labels) in terms.items() if output is not None}

@@ -16,6 +16,7 @@ from ifs_jax.evaluation.tables import FAMILY_TITLES, Table, markdown, write_tabl
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
 from ifs_jax.training.fit import fit
+from ifs_jax.training.phases import sources_read
 from ifs_jax.training.settings import check_settings, data_folder, model_spec
 
 _log = logging.getLogger(__name__)
@@ -26,7 +27,8 @@ def run(config: ConfigDict, workdir: Path, mode: str = "train") -> None:
     log_backend()
     check_settings(config)
     if mode == "data":
-        Dataset(config.data, model_spec(config), data_folder(config, workdir))
+        spec = model_spec(config)
+        Dataset(config.data, spec, data_folder(config, workdir), sources_read(spec, config.train))
         return
     # Loaded first, so that a failed download shows before the training and not after it.
     lpips = load_lpips(config.eval)
@@ -41,7 +43,7 @@ def run(config: ConfigDict, workdir: Path, mode: str = "train") -> None:
 
 
 def _test(network: Network, dataset: Dataset, settings: ConfigDict, lpips: Lpips | None, workdir: Path) -> None:
-    judges = {family: Judge(dataset, family, settings, lpips) for family in network.spec.families}
+    judges = {family: Judge(dataset, family, settings, lpips) for family in dataset.families}
     alone = {family: judge.alone(network) for family, judge in judges.items()}
     metrics = {family: result.scores for family, result in alone.items()}
     (workdir / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")

@@ -7,12 +7,15 @@ from ml_collections import ConfigDict
 from ifs_jax.errors import InputError
 from ifs_jax.formats.json_files import blaming
 from ifs_jax.models.spec import ModelSpec
+from ifs_jax.training.phases import phases
 
 _LEAST = {
     "data.unlabelled_count": 1,
+    "data.affine_count": 1,
     "train.batch_size": 1,
-    "train.epochs": 1,
+    "train.epochs": 0,
     "train.g2_epochs": 0,
+    "train.affine_epochs": 0,
     "train.steps_per_epoch": 0,
     "train.log_every": 1,
     "eval.beam_width": 1,
@@ -31,7 +34,8 @@ def check_settings(config: ConfigDict) -> None:
             raise InputError(f"{key} must be at least {least}, not {config[key]}")
     if config.eval.lpips_size and config.eval.lpips_size < _LEAST_LPIPS_SIZE:
         raise InputError(f"eval.lpips_size must be 0 or at least {_LEAST_LPIPS_SIZE}, not {config.eval.lpips_size}")
-    model_spec(config)
+    if not phases(model_spec(config), config.train) or not (config.train.epochs or config.train.start_from):
+        raise InputError("train.epochs must be at least 1, unless a head trains alone from train.start_from")
 
 
 def model_spec(config: ConfigDict) -> ModelSpec:

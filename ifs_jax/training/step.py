@@ -1,5 +1,6 @@
 """The training state and the one jitted step. Plain arrays in and out: nothing here needs TensorFlow."""
 
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -9,9 +10,9 @@ from jaxtyping import Array, ArrayLike, Int
 from ml_collections import ConfigDict
 
 from ifs_jax.devices import everywhere
-from ifs_jax.models.autoencoder import AutoEncoder, Batch, Variables, initialise
+from ifs_jax.models.autoencoder import AutoEncoder, Batch, Outputs, Variables, initialise
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.training.losses import Scalar, all_losses, julia_loss
+from ifs_jax.training.losses import Scalar, all_losses
 
 Metrics = dict[str, Scalar]
 
@@ -29,7 +30,7 @@ class State(NamedTuple):
     optimiser: optax.OptState
 
 
-def make_optimiser(train: ConfigDict, total_steps: int) -> optax.GradientTransformation:
+def make_optimiser(spec: ModelSpec, train: ConfigDict, total_steps: int) -> optax.GradientTransformation:
     """Element-wise clipping, then Adam at each head's own rate."""
 
     def adam(rate: float) -> optax.GradientTransformation:
@@ -37,7 +38,8 @@ def make_optimiser(train: ConfigDict, total_steps: int) -> optax.GradientTransfo
             return optax.adam(rate)
         return optax.adam(optax.warmup_cosine_decay_schedule(0, rate, total_steps // 50, total_steps, rate / 100))
 
-    heads = {head: adam(rate) for head, rate in train.learning_rate.items()}
+    # Each rate has an entry in a checkpoint, and this one only if the model has the head.
+    heads = {head: adam(rate) for head, rate in train.learning_rate.items() if head != "affine" or spec.affine_shares}
 
     def owners(params: Any) -> dict[str, str]:
         # Like the family head, the view head is the project's own, and they share a rate.
@@ -51,28 +53,31 @@ def initial_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed
     return State(jnp.int32(0), jnp.int32(seed), variables, optimiser.init(variables["params"]))
 
 
-def starting_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed: int, encoder: Variables) -> State:
-    """The initial state on every device, with the variables in `encoder`, by collection, in place of f's."""
+def starting_state(spec: ModelSpec, optimiser: optax.GradientTransformation, seed: int, given: Variables) -> State:
+    """The initial state on every device, with the parts in `given` in place of random ones."""
 
-    def start(seed: ArrayLike, encoder: Variables) -> State:
+    def start(seed: ArrayLike, given: Variables) -> State:
         state = initial_state(spec, optimiser, seed)
-        replaced = {collection: state.variables[collection] | {"f": tree} for collection, tree in encoder.items()}
-        return state._replace(variables=state.variables | replaced)
+        return state._replace(variables={name: own | given.get(name, {}) for name, own in state.variables.items()})
 
     # It runs once, and optimising each layer's random numbers would take as long as compiling the step.
     options = {"xla_backend_optimization_level": 0} if jax.default_backend() == "cpu" else None
-    return jax.jit(start, out_shardings=everywhere(), compiler_options=options)(seed, encoder)
+    return jax.jit(start, out_shardings=everywhere(), compiler_options=options)(seed, given)
 
 
 def loss_weights(spec: ModelSpec, train: ConfigDict) -> dict[str, float]:
     """Alpha trades one family against the other, so a paradigm with one family does without it."""
-    sequence, julia = (train.alpha, 1 - train.alpha) if len(spec.families) > 1 else (1.0, 1.0)
+    sequence, julia = (train.alpha, 1 - train.alpha) if len(spec.paper_families) > 1 else (1.0, 1.0)
     attention = sequence * train.attention_weight
-    return {"sequence": sequence, "attention": attention, "julia": julia, "reconstruction": train.beta, "views": 1.0}
+    papers = {"sequence": sequence, "attention": attention, "julia": julia, "reconstruction": train.beta}
+    return papers | {"views": 1.0, "affine": 1.0}
 
 
 def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict) -> jax.stages.Wrapped:
-    """Returns `step(state, batch, g2_alone)`. The state is donated. It runs on the devices that hold its arguments."""
+    """Returns `step(state, batch, alone)`. The state is donated. It runs on the devices that hold its arguments.
+
+    `alone` names a head to train with all else frozen. The batch then holds only that head's pictures.
+    """
     model, weights = AutoEncoder(spec, jnp.bfloat16 if train.bfloat16 else jnp.float32), loss_weights(spec, train)
 
     def for_computing(params: Any, stats: Any) -> Variables:
@@ -86,30 +91,34 @@ def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, tr
         total = jnp.asarray(sum(weight * losses[name] for name, weight in weights.items() if name in losses))
         return total + losses.get("family", 0), (changed["batch_stats"], losses | {"total": total})
 
-    def g2_loss(params: Any, stats: Any, batch: Batch, key: Array) -> tuple[Scalar, tuple[Any, Metrics]]:
-        frozen = model.bind(for_computing(jax.lax.stop_gradient(params) | {"g2": params["g2"]}, stats))
-        pooled = frozen.encode(batch.pictures[:, spec.sources.index("julia")]).mean((1, 2), jnp.float32)
-        loss = julia_loss(frozen.g2(pooled), jnp.asarray(batch.julia_parameters))
-        return loss, (stats, {"julia": loss, "total": loss})
+    def lone_loss(head: str, params: Any, stats: Any, batch: Batch, key: Array) -> tuple[Scalar, tuple[Any, Metrics]]:
+        frozen = model.bind(for_computing(jax.lax.stop_gradient(params) | {head: params[head]}, stats))
+        features = frozen.encode(jax.lax.collapse(batch.pictures, 0, 2))
+        if head == "g2":
+            outputs = Outputs(julia_parameters=frozen.g2(features.mean((1, 2), jnp.float32)))
+        else:
+            outputs = Outputs(affine_slots=frozen.affine(features))
+        ((name, loss),) = all_losses(outputs, batch).items()
+        return loss, (stats, {name: loss, "total": loss})
 
-    def step(state: State, batch: Batch, g2_alone: bool = False) -> tuple[State, Metrics]:
+    def step(state: State, batch: Batch, alone: str = "") -> tuple[State, Metrics]:
         params, stats = state.variables["params"], state.variables["batch_stats"]
         key = jax.random.fold_in(jax.random.key(state.seed), state.step)
-        gradient = jax.grad(g2_loss if g2_alone else joint_loss, has_aux=True)
+        gradient = jax.grad(functools.partial(lone_loss, alone) if alone else joint_loss, has_aux=True)
         gradients, (stats, metrics) = gradient(params, stats, batch, key)
         updates, moments = optimiser.update(gradients, state.optimiser, params)
         updated: Any = optax.apply_updates(params, updates)
-        if g2_alone:
+        if alone:
             # Adam's momentum would keep the other heads drifting even with no gradient.
-            updated, moments = params | {"g2": updated["g2"]}, _with_g2_moments(state.optimiser, moments)
+            updated, moments = params | {alone: updated[alone]}, _with_moments_of(alone, state.optimiser, moments)
         metrics["gradient_norm"] = optax.tree.norm(gradients)
         return State(state.step + 1, state.seed, {"params": updated, "batch_stats": stats}, moments), metrics
 
     options = _CPU_OPTIONS if jax.default_backend() == "cpu" else None
-    return jax.jit(step, static_argnames="g2_alone", donate_argnames="state", compiler_options=options)
+    return jax.jit(step, static_argnames="alone", donate_argnames="state", compiler_options=options)
 
 
-def _with_g2_moments(old: Any, new: Any) -> optax.OptState:
+def _with_moments_of(head: str, old: Any, new: Any) -> optax.OptState:
     """Leaving the other heads' moments as they are lets the compiler drop their updates."""
     (clipping, heads), (_, new_heads) = old, new
-    return clipping, heads._replace(inner_states=heads.inner_states | {"g2": new_heads.inner_states["g2"]})
+    return clipping, heads._replace(inner_states=heads.inner_states | {head: new_heads.inner_states[head]})

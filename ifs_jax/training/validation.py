@@ -20,6 +20,7 @@ from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems import Julia
 from ifs_jax.training.board import Board
 from ifs_jax.training.losses import Scalar, julia_loss, sequence_loss, view_loss
+from ifs_jax.training.set_loss import affine_loss
 from ifs_jax.training.step import loss_weights
 
 _PAIRS_SHOWN, _RECONSTRUCTIONS_PER_SOURCE = 6, 2
@@ -28,7 +29,7 @@ _PAIRS_SHOWN, _RECONSTRUCTIONS_PER_SOURCE = 6, 2
 def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
     """Logs the validation results, and returns the error by which the best checkpoint is picked."""
     losses, errors = {}, {}
-    for family in network.spec.families:
+    for family in dataset.families:
         split = Split(dataset, family, "validation", config.eval.validation_pictures)
         truths, (guesses, scores) = split.systems(), read_split(network, split, config.eval.beam_width)
         scores = scores | label_scores(truths, guesses) | picture_scores(truths, guesses.systems)
@@ -38,17 +39,19 @@ def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Boar
         if guesses.parameters is not None:
             labels = np.array([parameters_of(truth) for truth in truths if isinstance(truth, Julia)])
             errors["julia"] = losses["julia"] = float(julia_loss(guesses.parameters, labels))
+        elif family == "affine":
+            errors["affine"], losses["affine"] = scores["chamfer"], _mean_loss(_affine_loss, "maps", network, split)
         else:
             # L1 rises with overconfidence while decoding still improves, so free decoding stands in for it.
             errors["sequence"] = 1 - scores["rougeL"] / 100
             losses["sequence"] = _mean_loss(_sequence_loss, "tokens", network, split)
-    if network.spec.view_shares:
+    if "views" in dataset.sources:
         split = Split(dataset, "views", "validation", config.eval.validation_pictures)
         errors["views"] = losses["views"] = _mean_loss(_view_loss, "labels", network, split)
     weights = loss_weights(network.spec, config.train)
     error = sum(weights[name] * value for name, value in errors.items())
     board.scalars("validation", losses | {"error": error}, step)
-    if "unlabelled" in network.spec.sources:
+    if "unlabelled" in dataset.sources:
         board.picture("reconstructions", _reconstruction_sheet(network, dataset), step)
     board.flush()
     return error
@@ -65,7 +68,7 @@ def _mean_loss(loss: Callable[..., Scalar], label: str, network: Network, split:
 def _reconstruction_sheet(network: Network, dataset: Dataset) -> UInt8[np.ndarray, "height width 3"]:
     """Pictures of each source above what g3 makes of them."""
     columns = []
-    for source in dict.fromkeys(network.spec.sources):
+    for source in dataset.sources:
         # A whole batch, which the encoder is already compiled for.
         pictures = next(Split(dataset, source, "train" if source == "unlabelled" else "validation").batches())["image"]
         reconstructions = np.asarray(_reconstruct(network.spec, network.variables, network.features(pictures)))
@@ -86,6 +89,13 @@ def _view_loss(
     spec: ModelSpec, variables: Variables, features: Features, labels: Float[Array, "batch label"]
 ) -> Scalar:
     return view_loss(AutoEncoder(spec).bind(variables).views(features.mean((1, 2))), labels)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _affine_loss(
+    spec: ModelSpec, variables: Variables, features: Features, maps: Float[Array, "batch slot 7"]
+) -> Scalar:
+    return affine_loss(AutoEncoder(spec).bind(variables).affine(features), maps)
 
 
 @functools.partial(jax.jit, static_argnums=0)
