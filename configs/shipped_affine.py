@@ -14,5 +14,6 @@ def get_config() -> ConfigDict:
     config = shipped.get_config()
     config.data.affine_count = 80_000
     config.model.affine_shares = 1
-    config.train.update(start_from="runs/shipped/network.safetensors", epochs=0, affine_epochs=12, batch_size=128)
+    config.train.update(start_from="runs/shipped/network.safetensors", epochs=0, affine_epochs=9, batch_size=128)
+    config.train.learning_rate.affine = 8e-4
     return config

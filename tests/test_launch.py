@@ -94,13 +94,13 @@ def test_an_interrupted_run_resumes_to_the_same_weights(workdir, smoke_config, t
 
 def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, smoke_config, tmp_path):
     spec, first = read_weights(workdir / "network.safetensors")
-    del first["params"]["affine"], spec["affine_shares"]
+    del first["params"]["affine"], first["batch_stats"]["affine"], spec["affine_shares"]
     write_weights(tmp_path / "first", spec, first)
     smoke_config.train.update(start_from=str(tmp_path / "first"), epochs=0, g2_epochs=0)
     smoke_config.eval.refined_pictures = 0
     run(smoke_config, tmp_path)
     _, second = read_weights(tmp_path / "network.safetensors")
-    del second["params"]["affine"]
+    del second["params"]["affine"], second["batch_stats"]["affine"]
     np.testing.assert_equal(second, first)
     losses = logged_losses(tmp_path)["affine"]
     assert losses[-1] < losses[0]

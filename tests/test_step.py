@@ -94,7 +94,8 @@ def test_a_later_phase_changes_its_head_alone(trainer, batch, head, source):
     state, _ = step(state, batch._replace(pictures=batch.pictures[:, spec.shares(source)]), alone=head)
     changes = largest_changes(before["params"], state.variables["params"])
     assert [name for name, change in changes.items() if change] == [head]
-    assert not any(largest_changes(before["batch_stats"], state.variables["batch_stats"]).values())
+    changes = largest_changes(before["batch_stats"], state.variables["batch_stats"])
+    assert not any(change for name, change in changes.items() if name != head)
 
 
 @pytest.mark.parametrize("decoder", ["lstm", "transformer"])

@@ -11,14 +11,14 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from ifs_jax.models.encoders.layers import Features
+from ifs_jax.models.encoders.layers import MOMENTUM, Features
 from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import Maps, as_matrices, as_rows
 
 SLOTS, _FEWEST_MAPS = 8, 2
-_GRID, _PLACE_WIDTH, _BLOCKS = 3, 128, 3
+_GRID, _BLOCKS = 3, 3
 _MOST_STRETCH = 0.96
 # The guesses start as eight turns of a half-size copy, and their mirror images.
 _TURNS = np.exp(2j * np.pi * np.arange(8) / 8) / 2
@@ -39,10 +39,12 @@ class AffineHead(nn.Module):
     spec: ModelSpec
 
     @nn.compact
-    def __call__(self, features: Features) -> Slots:
+    def __call__(self, features: Features, train: bool = False) -> Slots:
         width, pooling = 4 * self.spec.decoder_width, adaptive_pooling(features.shape[1], _GRID)
         places = jnp.einsum("ir,jc,brcw->bijw", pooling, pooling, features)
-        x = nn.Dense(width)(nn.LayerNorm()(places.reshape(len(places), -1)))
+        # An encoder trained on other pictures leaves these features far from centred, and some nearly constant.
+        standardise = nn.BatchNorm(not train, momentum=MOMENTUM, epsilon=0.01, use_bias=False, use_scale=False)
+        x = nn.Dense(width)(standardise(places.reshape(len(places), -1)))
         for _ in range(_BLOCKS):
             x += nn.Dense(width)(nn.gelu(nn.Dense(width)(nn.LayerNorm()(x))))
         x = nn.LayerNorm()(x)

@@ -79,11 +79,19 @@ class AutoEncoder(nn.Module):
         if "views" in sources:
             outputs["view_logits"] = self.views(pooled[:, self.spec.shares("views")])
         if "affine" in sources:
-            outputs["affine_slots"] = self.affine(jax.lax.collapse(features[:, self.spec.shares("affine")], 0, 2))
+            own = jax.lax.collapse(features[:, self.spec.shares("affine")], 0, 2)
+            outputs["affine_slots"] = self.affine(own, train)
         if self.spec.paper_families == PAPER_FAMILIES:
             # The paper has no family head. This one only looks on, so that the rest trains as published.
             outputs["family_logits"] = self.family(jax.lax.stop_gradient(pooled[:, : len(PAPER_FAMILIES)]))
         return jax.tree.map(lambda output: output.astype(jnp.float32), Outputs(**outputs))
+
+    def lone_outputs(self, head: str, batch: Batch) -> Outputs:
+        """Of g2 or the affine head in training, on an encoder that is not. The batch holds only that head's source."""
+        features = jax.lax.stop_gradient(self.encode(jax.lax.collapse(batch.pictures, 0, 2)))
+        if head == "g2":
+            return Outputs(julia_parameters=self.g2(features.mean((1, 2), jnp.float32)))
+        return Outputs(affine_slots=self.affine(features, train=True))
 
 
 def blank_batch(spec: ModelSpec, size: int) -> Batch:

@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Int
 from ml_collections import ConfigDict
 
 from ifs_jax.devices import everywhere
-from ifs_jax.models.autoencoder import AutoEncoder, Batch, Outputs, Variables, initialise
+from ifs_jax.models.autoencoder import AutoEncoder, Batch, Variables, initialise
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.losses import Scalar, all_losses
 
@@ -92,14 +92,10 @@ def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, tr
         return total + losses.get("family", 0), (changed["batch_stats"], losses | {"total": total})
 
     def lone_loss(head: str, params: Any, stats: Any, batch: Batch, key: Array) -> tuple[Scalar, tuple[Any, Metrics]]:
-        frozen = model.bind(for_computing(jax.lax.stop_gradient(params) | {head: params[head]}, stats))
-        features = frozen.encode(jax.lax.collapse(batch.pictures, 0, 2))
-        if head == "g2":
-            outputs = Outputs(julia_parameters=frozen.g2(features.mean((1, 2), jnp.float32)))
-        else:
-            outputs = Outputs(affine_slots=frozen.affine(features))
+        variables = for_computing(params, stats)
+        outputs, changed = model.apply(variables, head, batch, method="lone_outputs", mutable="batch_stats")
         ((name, loss),) = all_losses(outputs, batch).items()
-        return loss, (stats, {name: loss, "total": loss})
+        return loss, (changed["batch_stats"], {name: loss, "total": loss})
 
     def step(state: State, batch: Batch, alone: str = "") -> tuple[State, Metrics]:
         params, stats = state.variables["params"], state.variables["batch_stats"]
