@@ -10,6 +10,7 @@ from ifs_jax.evaluation.baselines import blind_guess
 from ifs_jax.evaluation.metrics import Picture
 from ifs_jax.evaluation.scores import Guesses
 from ifs_jax.evaluation.split import Split
+from ifs_jax.formats.library import Library
 from ifs_jax.inference.solver import Solver
 from ifs_jax.models.network import Network
 from ifs_jax.systems import LSystem, System
@@ -19,7 +20,7 @@ from ifs_jax.systems.grammar import Grammar, paper_system
 def refined_guesses(network: Network, training: Split, pictures: Sequence[Picture]) -> Guesses:
     """Like the network, the search is told the family and knows the training split's grammars."""
     library = grammars_of(training.dataset.systems["lsystem"]["train"]) if training.family == "lsystem" else []
-    solver = Solver(network, "normal", training.family, [library] if library else [])
+    solver = Solver(network, "normal", training.family, [Library(library)])
     answers = [solver.solve(Image.fromarray(picture)) for picture in tqdm(pictures, "refining", unit=" pictures")]
     # A blank picture gets no answer, and is scored as if by the baseline that does not look.
     _, default = blind_guess(training)

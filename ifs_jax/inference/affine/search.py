@@ -1,0 +1,153 @@
+"""The affine search: the catalogue, then maps one at a time, then whole systems fitted to the shading."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from ifs_jax.inference.affine import polish
+from ifs_jax.inference.affine.alignment import aligned
+from ifs_jax.inference.affine.classics import Classics
+from ifs_jax.inference.affine.collage import Collage, cost
+from ifs_jax.inference.affine.density import Density
+from ifs_jax.inference.affine.fewest import simplified
+from ifs_jax.inference.affine.figure import Figure
+from ifs_jax.inference.affine.finishing import finding
+from ifs_jax.inference.affine.polish import Fit
+from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.effort import Effort
+from ifs_jax.systems import Affine
+from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, moved, seen_through
+
+MOST_MAPS = 8
+_FIRST_ROUNDS, _HOPELESS = 3, 1.0
+# Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
+_PROMISING_COLLAGE, _PROMISING_ATTRACTOR = 0.7, 0.7
+
+
+def search(
+    figures: Sequence[Figure],
+    proposals: Sequence[Affine],
+    classics: Classics,
+    effort: Effort,
+    count: int | None,
+    insist: bool,
+) -> Finding | None:
+    """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
+    searches = [Search(figure, proposals if figure is figures[0] else (), count) for figure in figures]
+    for each in searches:
+        if found := each.among_classics(classics, effort.affine_classics):
+            return found
+    for done in range(effort.affine_rounds):
+        # A figure that is nowhere near its own collage by now is no attractor.
+        if done >= _FIRST_ROUNDS and not insist and min(each.collage_misfit for each in searches) > _HOPELESS:
+            break
+        if found := searches[done % len(searches)].by_collage():
+            return found
+    best = min(searches, key=lambda each: each.collage_misfit)
+    return best.closest(effort, insist or best.collage_misfit < _HOPELESS)
+
+
+def as_proposed(figure: Figure, proposal: Affine) -> Finding:
+    maps = _in_plane(figure, proposal)
+    return finding(Trial(figure, as_matrices(maps)), maps=maps)
+
+
+def _in_plane(figure: Figure, proposal: Affine) -> Maps:
+    return as_rows(seen_through(figure.from_paper_frame, proposal.matrices), proposal.probabilities)
+
+
+class Search:
+    """`count` is the number of maps of an approximation. An exact answer may have fewer."""
+
+    def __init__(self, figure: Figure, proposals: Sequence[Affine], count: int | None) -> None:
+        self._figure, self._proposals, self._count = (
+            figure,
+            [_in_plane(figure, proposal) for proposal in proposals],
+            count,
+        )
+        self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
+        self._fits: list[Fit] = []
+        self._lowest_cost = np.inf
+        self._seen: list[Float[np.ndarray, "map landmark 2"]] = []
+        self.collage_misfit = np.inf
+        if proposals:
+            self._collage.suggest(as_matrices(np.concatenate(self._proposals)))
+
+    def among_classics(self, classics: Classics, count: int) -> Finding | None:
+        figure = self._figure
+        if self._density.is_blurred:
+            return None
+        for entry, view, misfit in sorted(classics.fitted(figure, count), key=lambda fit: fit[2])[:2]:
+            if misfit > _HOPELESS:
+                break
+            matrices = seen_through(view, entry.matrices)
+            if len(matrices) > (self._count or len(matrices)) or not polish.is_sound(matrices):
+                continue
+            free = self._polished(matrices)
+            # A variation on a classic does not get its name.
+            is_same = polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015
+            if is_same and free.misfit < _PROMISING_ATTRACTOR and (trial := Trial(figure, matrices)).matches:
+                return finding(trial, (entry, view))
+            if len(matrices) <= MOST_MAPS and (found := self._if_match(free)):
+                return found
+        return None
+
+    def by_collage(self) -> Finding | None:
+        if self._density.is_blurred:
+            return None
+        for collage in self._collage.round():
+            self._lowest_cost = min(self._lowest_cost, cost(collage))
+            self.collage_misfit = min(self.collage_misfit, collage.misfit)
+            if cost(collage) > 1.3 * self._lowest_cost or self._is_repeat(collage.matrices):
+                continue
+            if collage.misfit > _PROMISING_COLLAGE:
+                self._fits.append(polish.as_attractor(self._figure, collage.matrices, 0))
+            elif found := self._if_match(self._polished(collage.matrices)):
+                return found
+        return None
+
+    def closest(self, effort: Effort, by_shading: bool) -> Finding | None:
+        """Fits the shading, which may yet find a match, and otherwise returns the best of all."""
+        figure, counts = self._figure, (self._count,) if self._count else effort.affine_counts
+        shaded: list[tuple[float, Maps]] = []
+        seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=cost)[:8])]
+        for count in counts if by_shading or self._density.is_blurred else ():
+            for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
+                shaded.append(((error + 0.004) * 1.15**count, maps))
+                if not self._density.is_blurred and (found := self._if_match(self._polished(as_matrices(maps)))):
+                    return found
+        if self._density.is_blurred and shaded:
+            maps = min(shaded, key=lambda fit: fit[0])[1]
+            return finding(Trial(figure, as_matrices(maps)), maps=maps)._replace(matches=False)
+        fits = [
+            fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))
+        ]
+        if not fits:
+            return None
+        return finding(Trial(figure, min(fits, key=cost).matrices))
+
+    def _is_repeat(self, matrices: Matrices) -> bool:
+        """Later rounds mostly find the best so far again."""
+        images = moved(matrices, self._figure.landmarks[:8])
+        for earlier in self._seen:
+            gaps = abs(images[:, None] - earlier).max((2, 3))
+            if len(earlier) == len(images) and gaps.min(1).max() < 6 * self._figure.unit:
+                return True
+        self._seen.append(images)
+        return False
+
+    def _polished(self, matrices: Matrices) -> Fit:
+        fit = polish.as_attractor(self._figure, matrices, 10)
+        if fit.misfit < _PROMISING_ATTRACTOR:
+            exact = polish.as_attractor(self._figure, aligned(self._figure, fit.matrices), 0)
+            fit = exact if exact.misfit < 1.5 * fit.misfit + 0.02 else fit
+            self._collage.suggest(fit.matrices)
+        self._fits.append(fit)
+        return fit
+
+    def _if_match(self, fit: Fit) -> Finding | None:
+        if fit.misfit < _PROMISING_ATTRACTOR and (trial := Trial(self._figure, fit.matrices)).matches:
+            return finding(simplified(trial, self._collage))
+        return None
