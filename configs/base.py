@@ -53,6 +53,7 @@ def get_config() -> ConfigDict:
         alpha=0.95,  # The loss is alpha * L1 + (1 - alpha) * L2 + beta * L3.
         beta=0.1,
         attention_weight=1.0,  # Of the doubly stochastic penalty, within L1.
+        affine_weight=0.05,  # Of the affine head's loss, whose gradient grows as the head becomes surer.
         learning_rate=dict(f=1e-4, g1=4e-4, g2=1e-4, g3=1e-4, family=1e-3, affine=1e-3),
         cosine_decay=False,  # Warm up and decay the rates instead of holding them.
         clip=5.0,  # Gradients are clipped element-wise.

@@ -62,7 +62,7 @@ def test_the_moments_are_those_of_a_uniform_square():
 
 def test_the_loss_ignores_order_and_is_least_for_the_true_maps(examples):
     maps, shuffle = examples[1], np.random.default_rng(0).permutation
-    least = loss(sure_of(maps), maps)
+    least = float(loss(sure_of(maps), maps))
     assert loss(sure_of(maps[:, shuffle(SLOTS)]), maps[:, shuffle(SLOTS)]) == pytest.approx(least, abs=1e-4)
     true = sure_of(maps)
     for change in ({"guesses": true.guesses + 0.02}, {"weight_logits": 0 * maps[..., 6]}):
@@ -71,9 +71,9 @@ def test_the_loss_ignores_order_and_is_least_for_the_true_maps(examples):
     assert np.isnan(loss(true._replace(guesses=true.guesses * np.nan), maps))
 
 
-def test_sure_slots_give_back_their_maps():
+def test_sure_slots_give_back_their_maps_even_one_that_lengthens():
     maps = np.zeros((SLOTS, 7), "f4")
-    maps[[1, 4, 6]] = [[0.5, 0.1, 0, 0.4, 0, 0.3, 0.2], [0, 0.5, 0.5, 0, 0.3, 0, 0.3], [0.6, 0, 0, 0, -0.3, 0, 0.5]]
+    maps[[1, 4, 6]] = [[0.5, 0.1, 0, 0.4, 0, 0.3, 0.2], [0, 1.1, 0.2, 0, 0.3, 0, 0.3], [0.6, 0, 0, 0, -0.3, 0, 0.5]]
     np.testing.assert_allclose(sorted(likely_affines(sure_of(maps))[0].maps), sorted(maps[[1, 4, 6]].tolist()), 0, 1e-6)
 
 
@@ -82,7 +82,7 @@ def test_whatever_the_slots_every_system_contracts():
     for scale in (0, 1, 1000):
         systems = likely_affines(Slots(*(rng.normal(0, scale, shape) for shape in shapes)))
         assert sorted(len(system.maps) for system in systems) == list(range(2, SLOTS + 1))
-        assert all(np.linalg.norm(system.matrices[:, :2, :2], 2, (1, 2)).max() < 1 for system in systems)
+        assert all(abs(np.linalg.eigvals(system.matrices[:, :2, :2])).max() < 0.97 for system in systems)
 
 
 @pytest.mark.parametrize(("encoder", "size"), [("vgg16", 32), ("vit", 64)])

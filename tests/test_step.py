@@ -67,7 +67,7 @@ def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, bat
     assert changes == pytest.approx(config.train.learning_rate.to_dict(), rel=0.01)
     sequence = metrics["sequence"] + 0.01 * metrics["attention"]
     papers = 0.7 * sequence + 0.3 * metrics["julia"] + 0.1 * metrics["reconstruction"]
-    assert metrics["total"] == pytest.approx(papers + metrics["affine"])
+    assert metrics["total"] == pytest.approx(papers + 0.05 * metrics["affine"])
 
 
 def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
@@ -75,7 +75,8 @@ def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
     state, first = step(start(), batch)
     for _ in range(400):
         state, last = step(state, batch)
-    assert all(last[name] < 0.1 * first[name] for name in ("sequence", "julia", "reconstruction", "family"))
+    for name in ("sequence", "julia", "reconstruction", "family"):
+        assert last[name] < 0.1 * first[name], name
     network = Network(spec, state.variables)
     decoded = network.lsystems(network.features(batch.pictures[:, 1]), 2)
     assert [beam[0].rules for beam in decoded] == [system.rules for system in LSYSTEMS]
@@ -110,8 +111,9 @@ def test_bfloat16_follows_float32_and_keeps_the_state_in_float32(batch, decoder)
     optimiser = make_optimiser(spec, config.train, 10)
     start, totals = starter(spec, optimiser), []
     for config.train.bfloat16 in (False, True):
-        step = make_train_step(spec, optimiser, config.train)
-        state, metrics = step(start(), batch)
+        step = make_train_step(spec, optimiser, config.train).lower(start(), batch)
+        # It runs once, which does not repay optimising.
+        state, metrics = step.compile({"xla_backend_optimization_level": 0})(start(), batch)
         totals.append([float(metrics[name]) for name in ("total", "gradient_norm")])
     assert totals[0] != totals[1] == pytest.approx(totals[0], rel=0.05)
     assert {str(leaf.dtype) for leaf in jax.tree.leaves(state)} == {"float32", "int32"}

@@ -15,11 +15,11 @@ from ifs_jax.models.encoders.layers import MOMENTUM, Features
 from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems import Affine
-from ifs_jax.systems.attractor import Maps, as_matrices, as_rows
+from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, contraction, rates
 
 SLOTS, _FEWEST_MAPS = 8, 2
 _GRID, _BLOCKS = 3, 3
-_MOST_STRETCH = 0.96
+_SLOWEST = 0.96
 # The guesses start as eight turns of a half-size copy, and their mirror images.
 _TURNS = np.exp(2j * np.pi * np.arange(8) / 8) / 2
 _FIRST_GUESSES = np.array([[z.real, -s * z.imag, z.imag, s * z.real, 0, 0] for s in (1, -1) for z in _TURNS], "f4")
@@ -71,8 +71,16 @@ def likely_affines(slots: Slots) -> list[Affine]:
     guesses, guess_logits, _, weight_logits, presence_logits = (np.asarray(part, float) for part in slots)
     order = np.argsort(-presence_logits)
     matrices = as_matrices(guesses[order, guess_logits[order].argmax(1)])
-    left, stretches, right = np.linalg.svd(matrices[:, :2, :2])
-    matrices[:, :2, :2] = left * np.minimum(stretches, _MOST_STRETCH)[:, None] @ right
     weights, log_odds = np.exp(weight_logits[order].clip(-30, 30)), np.cumsum(presence_logits[order])
     counts = sorted(range(_FEWEST_MAPS, SLOTS + 1), key=lambda count: -log_odds[count - 1])
-    return [affine_in_frame(as_rows(matrices[:count], weights[:count])) for count in counts]
+    return [affine_in_frame(as_rows(_contracting(matrices[:count]), weights[:count])) for count in counts]
+
+
+def _contracting(matrices: Matrices) -> Matrices:
+    # In a stretched view a true map may lengthen some direction, so only a system that needs it is changed.
+    if rates(matrices).max() <= _SLOWEST and contraction(matrices) < 1:
+        return matrices
+    left, stretches, right = np.linalg.svd(matrices[:, :2, :2])
+    capped = matrices.copy()
+    capped[:, :2, :2] = left * np.minimum(stretches, _SLOWEST)[:, None] @ right
+    return capped

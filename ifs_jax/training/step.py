@@ -70,7 +70,7 @@ def loss_weights(spec: ModelSpec, train: ConfigDict) -> dict[str, float]:
     sequence, julia = (train.alpha, 1 - train.alpha) if len(spec.paper_families) > 1 else (1.0, 1.0)
     attention = sequence * train.attention_weight
     papers = {"sequence": sequence, "attention": attention, "julia": julia, "reconstruction": train.beta}
-    return papers | {"views": 1.0, "affine": 1.0}
+    return papers | {"views": 1.0, "affine": train.affine_weight}
 
 
 def make_train_step(spec: ModelSpec, optimiser: optax.GradientTransformation, train: ConfigDict) -> jax.stages.Wrapped:
