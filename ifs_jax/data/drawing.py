@@ -21,7 +21,7 @@ def to_size(picture: Image.Image, size: int) -> Image.Image:
     return picture.resize((size, size), Image.Resampling.BICUBIC).convert("RGB")
 
 
-def in_random_look(system: System, rng: np.random.Generator) -> System:
+def in_random_look(system: Julia | LSystem, rng: np.random.Generator) -> System:
     """The same labels in other colours, and for L-systems other line widths."""
     if not isinstance(system, LSystem):
         colours = rng.uniform(0, 255, (rng.integers(2, 8), 3 if rng.random() < 0.7 else 1)) * np.ones(3)

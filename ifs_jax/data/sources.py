@@ -20,7 +20,7 @@ from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
 from ifs_jax.models.heads import parameters_of
 from ifs_jax.pictures import picture_files, read_picture
-from ifs_jax.systems import Julia, LSystem, System
+from ifs_jax.systems import Julia, LSystem
 
 Example = dict[str, Any]
 _PICTURES_PER_CATEGORY = 200
@@ -69,7 +69,7 @@ def _seeds(seed: int, train_count: int, **streams: int) -> dict[str, Sequence[An
 
 def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:
     rng = np.random.default_rng([data.seed, 2])
-    train: list[System] = splits["train"]
+    train: list[Julia | LSystem] = splits["train"]
     return splits | {"train": [in_random_look(s, rng) if rng.random() < data.restyled_share else s for s in train]}
 
 

@@ -28,7 +28,7 @@ def first_weights(spec: ModelSpec, train: ConfigDict, shapes: Variables) -> Vari
 
 def _earlier_network(spec: ModelSpec, path: Path, shapes: Variables) -> Variables:
     stored, variables = read_weights(path)
-    earlier = dataclasses.asdict(ModelSpec(**stored | {"affine_shares": spec.affine_shares}))
+    earlier = dataclasses.asdict(dataclasses.replace(ModelSpec(**stored), affine_shares=spec.affine_shares))
     if others := [f"{key}={value}" for key, value in earlier.items() if value != getattr(spec, key)]:
         raise InputError(f"train.start_from: {path} holds a model with other settings: {', '.join(others)}")
     _log.info("Starting from the weights in %s", path)

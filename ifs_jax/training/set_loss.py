@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from ifs_jax.models.affine_head import SLOTS, Slots
 
@@ -31,19 +31,19 @@ def _picture_loss(slots: Slots, maps: Float[Array, "map 7"]) -> Float[Array, ""]
     guessed, true = ((_rows(each) @ root).reshape(*each.shape[:-1], 6) for each in (slots.guesses, maps))
     is_real = maps[:, 6] > 0
 
-    def misfit(guessed: Array, guess_logits: Array, log_spreads: Array, true: Array) -> Array:
-        distances = jnp.sqrt(jnp.square(guessed - true[..., None, :]).sum(-1) + _LEAST_DISTANCE**2)
+    def misfit(slot: Int[Array, " slot"], true: Float[Array, "*map slot 6"]) -> Float[Array, "*map slot"]:
+        guess_logits, log_spreads = slots.guess_logits[slot], slots.log_spreads[slot]
+        distances = jnp.sqrt(jnp.square(guessed[slot] - true[..., None, :]).sum(-1) + _LEAST_DISTANCE**2)
         # A Laplace density in a map's six numbers, up to a constant.
         densities = -distances * jnp.exp(-log_spreads) - 6 * log_spreads
         return -jax.nn.logsumexp(jax.nn.log_softmax(guess_logits) + densities, -1)
 
-    own = guessed, slots.guess_logits, slots.log_spreads
-    costs = jnp.where(is_real[:, None], misfit(*own, true[:, None]) - slots.presence_logits, 0)
+    costs = jnp.where(is_real[:, None], misfit(jnp.arange(SLOTS), true[:, None]) - slots.presence_logits, 0)
     # The assignment would never end on a NaN, and the loop could not report it.
     rows, columns = optax.assignment.hungarian_algorithm(jnp.nan_to_num(jax.lax.stop_gradient(costs), False, 0, 0, 0))
     chosen = jnp.zeros(SLOTS, int).at[rows].set(columns)
     return (
-        misfit(*(part[chosen] for part in own), true).sum(where=is_real)
+        misfit(chosen, true).sum(where=is_real)
         + optax.sigmoid_binary_cross_entropy(slots.presence_logits[chosen], is_real).sum()
         + optax.softmax_cross_entropy(jnp.where(is_real, slots.weight_logits[chosen], -1e9), maps[:, 6])
     )
