@@ -32,9 +32,7 @@ def aligned(figure: Figure, matrices: Matrices) -> Matrices:
         rows, columns = np.divmod(pixels, figure.shape[1])
         chosen = Nearest(cloud.points, figure.shape).indices(np.column_stack([columns, rows]))
         slopes, errors = steepness.take(pixels).astype(float), (target - gain * model).take(pixels)
-        changes = slopes[:, None] * cloud.slopes(
-            chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None]
-        )
+        changes = slopes[:, None] * cloud.slopes(chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None])
         damping = 3e-4 * float(slopes @ slopes) / len(matrices)
         better = stepped(matrices, changes.T @ changes, changes.T @ errors, damping, figure.landmarks)
         if not is_sound(better):
