@@ -13,7 +13,7 @@ from ifs_jax.inference.affine.pool import is_plausible
 from ifs_jax.systems.attractor import Matrices, Points, contraction
 
 _MOST_SAMPLES, _MOST_PULLS = 15_000, 2000
-_ATTRACTOR_CELL = 1.0
+_MOST_POINTS = 40_000
 
 
 class Fit(NamedTuple):
@@ -31,7 +31,7 @@ class _Pulls(NamedTuple):
 
 
 def is_sound(matrices: Matrices) -> bool:
-    return bool(len(matrices) and is_plausible(matrices).all() and contraction(matrices) < 0.9995)
+    return bool(len(matrices) and is_plausible(matrices).all() and contraction(matrices) < 1)
 
 
 def as_collage(figure: Figure, matrices: Matrices, steps: int, sources: Points | None = None) -> Fit:
@@ -42,16 +42,18 @@ def as_collage(figure: Figure, matrices: Matrices, steps: int, sources: Points |
             return Cloud.of_collage(matrices, sources)
         return Cloud.of_collage(matrices, figure.sources) if is_plausible(matrices).all() else None
 
-    return _fitted(figure, matrices, cloud, 1.6 * figure.unit + figure.grain / 2, steps)
+    return _fitted(figure, matrices, cloud, 1.6 * figure.unit + figure.grain / 4, steps)
 
 
 def as_attractor(figure: Figure, matrices: Matrices, steps: int) -> Fit:
     """Fits the attractor itself, since a collage hides the errors of maps that contract little."""
 
-    def cloud(matrices: Matrices) -> Cloud | None:
-        return Cloud.of_attractor(matrices, figure.extent / _ATTRACTOR_CELL) if is_sound(matrices) else None
+    cell = max((len(figure.filled) / _MOST_POINTS) ** 0.5, 1)
 
-    return _fitted(figure, matrices, cloud, 1.2 * _ATTRACTOR_CELL, steps)
+    def cloud(matrices: Matrices) -> Cloud | None:
+        return Cloud.of_attractor(matrices, figure.extent / cell) if is_sound(matrices) else None
+
+    return _fitted(figure, matrices, cloud, 1.2 * cell, steps)
 
 
 def _fitted(figure: Figure, matrices: Matrices, cloud_of: Callable[[Matrices], Cloud | None], gap: float, steps: int) -> Fit:
@@ -83,7 +85,7 @@ def _pulls(figure: Figure, cloud: Cloud, gap: float) -> _Pulls:
     nearest = Nearest(own, figure.shape).indices(targets)
     sides = (
         # A sparse cloud has gaps where the attractor has none.
-        (sample, figure.nearest.offsets(own[sample]), 0.8, 1 / (1 + figure.grain) ** 2),
+        (sample, figure.nearest.offsets(own[sample]), 0.8, 1 / (1 + figure.grain)),
         (nearest, targets - own[nearest], gap, 1.0),
     )
     misfit, pulls = 0.0, []
