@@ -1,4 +1,4 @@
-"""The two families that draw in ink on a plain ground: their proposals, their catalogues, and the choice between them."""
+"""The two families that draw in ink on a plain ground: their proposals, catalogues, and the choice between them."""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -21,13 +21,14 @@ from ifs_jax.inference.marks import Marks
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.network import Network
 from ifs_jax.systems import Affine, LSystem
+from ifs_jax.systems.fields import frame_shape
 
 _PLAIN_BEAM_WIDTH = 3
 # With longer steps than this share of the frame, an L-system's strokes show, and no attractor has those.
 _LONGEST_STEP = 0.015
 _COMPARED_SIZE = 1024
-# An L-system's redrawing is fitted in more ways, but it also says more: how far the figure has grown.
-_LSYSTEM_HEAD_START = 0.02
+# Between redrawings that are about as close, the L-system is the better only if its steps are this many pixels long.
+_HEAD_START, _VISIBLE_STEP = 0.02, 4
 
 
 class Drawings:
@@ -62,13 +63,13 @@ class Drawings:
     ) -> list[Finding]:
         """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
         other = None
-        if isinstance(match.system, LSystem) and "affine" not in tried and _has_short_steps(match.system):
+        if isinstance(match.system, LSystem) and "affine" not in tried and _step(match.system) < _LONGEST_STEP:
             other = self.affine(picture, GLANCE, insist=False)
         elif isinstance(match.system, Affine) and "lsystem" not in tried:
             other = self.lsystem(picture, GLANCE)
         if not (other and other.matches):
             return [match]
-        return sorted([match, other], key=lambda finding: -_likeness(picture, finding))
+        return sorted([match, other], key=lambda finding: -_merit(picture, finding))
 
     @functools.cached_property
     def _indexes(self) -> list[Index]:
@@ -93,14 +94,17 @@ def _features(network: Network, marks: Marks) -> Features:
     return network.features(marks.in_paper_look(network.spec.image_size)[None])
 
 
-def _has_short_steps(system: LSystem) -> bool:
-    return abs(system.pose(system.screen_strokes(), 1, 1).scale) < _LONGEST_STEP
+def _step(system: LSystem) -> float:
+    """As a share of the frame's longer side."""
+    return abs(system.pose(system.screen_strokes(), *frame_shape(1000, system.aspect)).scale) / 1000
 
 
-def _likeness(picture: Image.Image, finding: Finding) -> float:
+def _merit(picture: Image.Image, finding: Finding) -> float:
     """By one measure for both families, since their own scores differ in how finely they look."""
-    redrawing = finding.system.picture(min(max(picture.size), _COMPARED_SIZE))
-    pair = (np.asarray(each.convert("L"), np.float32) for each in (picture.resize(redrawing.size), redrawing))
-    return detail_correlation(*pair, max(redrawing.size) / 700 + 0.4) + _LSYSTEM_HEAD_START * isinstance(
-        finding.system, LSystem
-    )
+    system = finding.system
+    redrawing = system.picture(min(max(picture.size), _COMPARED_SIZE))
+    first, second = (np.asarray(each.convert("L"), np.float32) for each in (picture.resize(redrawing.size), redrawing))
+    likeness = detail_correlation(first, second, max(redrawing.size) / 700 + 0.4)
+    if not isinstance(system, LSystem):
+        return likeness
+    return likeness + (_HEAD_START if _step(system) * max(picture.size) >= _VISIBLE_STEP else -_HEAD_START)

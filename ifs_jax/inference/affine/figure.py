@@ -176,7 +176,7 @@ def _dot_diameter(inked: Mask, amounts: Plane) -> int:
     if thinnest > _WIDEST_DOT * max(inked.shape) or inked.sum() > 4 * thinnest * edge or not is_intricate(inked):
         return 1
     # Anti-aliased dots are ragged, and fail a little early.
-    allowance = 2 if np.median(amounts[edge_of(inked)]) < 0.8 else 0
+    allowance = 2 if np.quantile(amounts[edge_of(inked)], 0.2) < 0.8 else 0
     for diameter in range(2, thinnest + 1 - allowance):
         if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > (0.04 if allowance else 0.01) * edge:
             return diameter - 1 + allowance

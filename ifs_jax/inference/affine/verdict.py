@@ -27,7 +27,8 @@ _TOLERANCE = 0.0034
 _SHIFT = 2.2
 # In pixels. The second is the deviation across a slender figure, which must grow with the dots that blur it.
 _SMALLEST_EXTENT, _THINNEST = 140, 7
-_LEAST_LIKENESS = 0.8
+# A cloud says less about the outline, so its texture has to agree better.
+_LEAST_LIKENESS, _LEAST_CLOUD_LIKENESS = 0.8, 0.92
 _FEWEST_WITNESSES, _FEWEST_SPECKS = 150, 40
 _MOST_PIECES = 20_000
 _MOST_CLOUD_POINTS = 1_500_000
@@ -56,7 +57,7 @@ class Trial:
         return (
             is_intricate(mask_of(self._points, figure.shape))
             and (self.is_whole or (self._is_speckled and self._surplus_in_cloud <= MOST_STRAY))
-            and self.likeness >= _LEAST_LIKENESS
+            and self.likeness >= (_LEAST_LIKENESS if self.is_whole else _LEAST_CLOUD_LIKENESS)
         )
 
     @functools.cached_property
