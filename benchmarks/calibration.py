@@ -58,9 +58,8 @@ class Task:
 @functools.cache
 def _solver(method: str, effort: str, family: str | None, catalogue: bool) -> Solver:
     keep_compilations()
-    options: dict[str, Any] = {} if catalogue else {"catalogue": False}
     network = None if method == "search" else load_network()
-    solver = Solver(network, "none" if method == "network" else effort, family, **options)
+    solver = Solver(network, "none" if method == "network" else effort, family, catalogue=catalogue)
     # So that compiling is not timed.
     for kind in ("affine",) if family == "affine" else ("julia", "classic"):
         solver.solve(draw_case(kind, 0, 0)[1])

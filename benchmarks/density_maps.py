@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from scipy import ndimage, stats
-from scipy.spatial import KDTree
 from tabulate import tabulate
 from tqdm import trange
 
 import ifs_jax
 from benchmarks.reference_attractors import Maps, as_xy, chaos_points, rotation, with_fixed_points
 from benchmarks.varied_pictures import write_cases
+from ifs_jax.evaluation.metrics import chamfer_distance
 from ifs_jax.inference.answer import Answer
 from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import as_matrices, as_rows, seen_through
@@ -60,7 +60,7 @@ def plane_maps(answer: Answer) -> Maps:
 def chamfer(maps: Maps, truth: Maps, rng: np.random.Generator) -> float:
     """Each side is sampled afresh by its own probabilities, so that `chamfer(truth, truth, rng)` is the floor."""
     ours, theirs = (as_xy(chaos_points(side, _COMPARED_POINTS, rng)[0]) for side in (maps, truth))
-    return float(np.sqrt(np.mean(np.square([KDTree(ours).query(theirs)[0], KDTree(theirs).query(ours)[0]]))))
+    return chamfer_distance(ours, theirs)
 
 
 def main() -> None:

@@ -17,11 +17,12 @@ def ifs_jax(*arguments):
 
 def test_the_demo_matches_every_example_and_render_draws_the_answer(tmp_path):
     result = ifs_jax("infer", EXAMPLES, f"--out={tmp_path}")
-    assert (result.returncode, result.stdout.count(": match")) == (0, 4)
+    assert (result.returncode, result.stdout.count(": match")) == (0, 5)
     assert (
         re.search(r"c = -0\.(4000|3999)\d* \+ 0\.(6000|5999)\d*i \(to within 0\.000", result.stdout)
         and "Gosper curve" in result.stdout
     )
+    assert "Affine IFS of 4 maps" in result.stdout
     assert "JAX backend" in result.stderr
     assert Image.open(tmp_path / "julia.comparison.png").size == (3 * 600 + 16, 450)
     assert ifs_jax("render", tmp_path / "julia.json", f"--out={tmp_path / 'big'}", "--size=2000").returncode == 0

@@ -1,4 +1,4 @@
-"""Collections of L-systems and affine systems: the project's system files, and the grammar files of the paper's authors."""
+"""Collections of L-systems and affine systems, from system files and from the paper's authors' grammar files."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -58,9 +58,7 @@ class Drawings:
             return affine_search.as_proposed(figures[0], nearest)
         return affine_search.search(figures, proposals, self._classics, effort, self._maps, insist)
 
-    def with_alternative(
-        self, picture: Image.Image, match: Finding, tried: Collection[str]
-    ) -> list[Finding]:
+    def with_alternative(self, picture: Image.Image, match: Finding, tried: Collection[str]) -> list[Finding]:
         """The match and, if the other family draws the picture too, that as well. The closer redrawing is first."""
         other = None
         if isinstance(match.system, LSystem) and "affine" not in tried and _step(match.system) < _LONGEST_STEP:

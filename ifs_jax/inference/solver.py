@@ -1,10 +1,8 @@
 """Runs each family's search on a picture, likeliest family first, until one matches."""
 
-import functools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from PIL import Image
 
@@ -12,14 +10,13 @@ from ifs_jax.errors import InputError
 from ifs_jax.formats.library import Library, read_library
 from ifs_jax.inference.affine.search import MOST_MAPS
 from ifs_jax.inference.answer import Answer, Box, Finding
+from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
 from ifs_jax.inference.effort import DEEP, EFFORTS, GLANCE, NORMAL, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
-from ifs_jax.inference.julia.target import Target
-from ifs_jax.inference.paper import without_grid
-from ifs_jax.inference.reading import Reading, known_kinds, read
-from ifs_jax.inference.regions import candidate_regions, is_blank, touches_edge, without_labels
+from ifs_jax.inference.reading import known_kinds
+from ifs_jax.inference.regions import is_blank
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
 from ifs_jax.models.view_head import KINDS
@@ -27,22 +24,7 @@ from ifs_jax.models.view_head import KINDS
 FAMILIES = (*KINDS, "affine")
 # Low scores are mostly chance, so between poor fits the network's choice of family stands.
 _FAMILY_HEAD_START = 0.3
-# Each region after the first is this much less likely.
-_LATER_REGION = 0.04
 _HEATS_FOR_LONG_SHOTS = 3
-
-
-class _Attempt(NamedTuple):
-    """One family in one region. `odds` are the family's there, and `weight` counts the region's too."""
-
-    family: str
-    odds: float
-    weight: float
-    is_first_region: bool
-    region: Box
-    part: Image.Image
-    reading: Reading
-    target: Callable[[], Target]
 
 
 class Solver:
@@ -97,7 +79,7 @@ class Solver:
         picture = picture.crop(crop) if crop else picture
         if is_blank(picture):
             return Answer("none", 0.0, None, whole, time.perf_counter() - started)
-        found: list[tuple[bool, float, int, Finding, _Attempt]] = []
+        found: list[tuple[bool, float, int, Finding, Attempt]] = []
         for finding, attempt in self._findings(picture):
             merit = finding.score + _FAMILY_HEAD_START * attempt.odds
             found.append((finding.matches, merit, -len(found), finding, attempt))
@@ -120,8 +102,8 @@ class Solver:
             tuple(other.system for other in others),
         )
 
-    def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, _Attempt]]:
-        attempts = sorted(self._attempts(picture), key=lambda attempt: -attempt.weight)
+    def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, Attempt]]:
+        attempts = sorted(attempts_at(picture, self._network, self._family), key=lambda attempt: -attempt.weight)
         for attempt in attempts if self._effort and len(attempts) > 1 else ():
             # A tile or a carpet is quickly found, and would otherwise wait for every other search.
             if attempt.family == "affine" and attempt.reading.is_solid:
@@ -146,7 +128,7 @@ class Solver:
                     findings = _escape_time(attempt, effort, is_long_shot)
                 yield from ((finding, attempt) for finding in findings if finding)
 
-    def _affine(self, attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
+    def _affine(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
         if attempt.is_first_region:
             insist = bool(self._family) or (effort is DEEP and not is_long_shot)
             return self._drawings.affine(attempt.part, effort, insist)
@@ -154,25 +136,8 @@ class Solver:
         finding = self._drawings.affine(attempt.part, effort and (GLANCE if is_long_shot else NORMAL), insist=False)
         return finding if finding and finding.matches else None
 
-    def _attempts(self, picture: Image.Image) -> Iterator[_Attempt]:
-        first_is_cut = False
-        for rank, region in enumerate(candidate_regions(picture)):
-            part = without_labels(picture.crop(region))
-            if is_blank(part):
-                continue
-            reading, target = read(self._network, part), functools.cache(functools.partial(Target, part))
-            # Ink that runs into a frame shows that the frame may be part of the drawing.
-            is_cut = part.size != picture.size and touches_edge(without_grid(part))
-            first_is_cut |= is_cut and rank == 0
-            for family, odds in ({self._family: 1.0} if self._family else reading.kinds).items():
-                weight = odds * _LATER_REGION ** min(rank, 1)
-                if family == "affine" and first_is_cut:
-                    weight = odds * (1 if rank else 0.9)
-                if family != "lsystem" or not is_cut:
-                    yield _Attempt(family, odds, weight, rank == 0, region, part, reading, target)
 
-
-def _escape_time(attempt: _Attempt, effort: Effort | None, is_long_shot: bool) -> Iterator[Finding]:
+def _escape_time(attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterator[Finding]:
     target, reading, mandelbrot = attempt.target(), attempt.reading, attempt.family == "mandelbrot"
     guess, may_be_papers = reading.paper_guess, not mandelbrot and target.aspect == 1
     if effort is None:

@@ -22,7 +22,11 @@ def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -
     ink = mask_of(figure.ink, figure.shape).astype(np.float32)
     for sigma in _BLURS:
         sigma = max(sigma, 0.6 * figure.grain)
-        cloud = Cloud.of_attractor(matrices, figure.extent / CELL) if sources is None else Cloud.of_collage(matrices, sources)
+        cloud = (
+            Cloud.of_attractor(matrices, figure.extent / CELL)
+            if sources is None
+            else Cloud.of_collage(matrices, sources)
+        )
         points = cloud.points[cloud.first :]
         drawn = cv2.dilate(mask_of(points, figure.shape).view(np.uint8), disc(figure.dot))
         target, model = blur(ink, sigma), blur(drawn.astype(np.float32), sigma)
@@ -35,7 +39,9 @@ def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -
         rows, columns = np.divmod(pixels, figure.shape[1])
         chosen = cloud.first + Nearest(points, figure.shape).indices(np.column_stack([columns, rows]))
         slopes, errors = steepness.take(pixels).astype(float), (target - gain * model).take(pixels)
-        changes = slopes[:, None] * cloud.slopes(chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None])
+        changes = slopes[:, None] * cloud.slopes(
+            chosen, np.column_stack([right.take(pixels), down.take(pixels)]) / slopes[:, None]
+        )
         damping = 3e-4 * float(slopes @ slopes) / len(matrices)
         better = stepped(matrices, changes.T @ changes, changes.T @ errors, damping, figure.landmarks)
         if sources is None and not is_sound(better):

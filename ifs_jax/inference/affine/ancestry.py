@@ -28,7 +28,9 @@ class Cloud(NamedTuple):
         count, indices = len(sources), np.arange(len(matrices))
         makers = np.repeat([0, *indices], count).astype(np.int32)
         parents = np.concatenate([np.full(count, _NO_PARENT), np.tile(np.arange(count), len(indices))])
-        return cls(matrices, np.concatenate([sources, *moved(matrices, sources)]), makers, parents.astype(np.int32), count)
+        return cls(
+            matrices, np.concatenate([sources, *moved(matrices, sources)]), makers, parents.astype(np.int32), count
+        )
 
     def slopes(self, chosen: Int[np.ndarray, " pull"], directions: Points) -> Float[np.ndarray, "pull coefficient"]:
         """How far each chosen point moves in its unit direction for a change in each coefficient."""

@@ -55,7 +55,9 @@ class Classics:
                 if row.max() > best[index] - 0.05:
                     turns = orthogonal(2 * np.pi / _TURNS * (row.argmax() + np.linspace(-2, 2, 25)), mirror)
                     views = pinned(spread @ turns @ np.linalg.inv(own_spread), own_centre, centre)
-                    view = views[figure.nearest.distances(moved(views, sources[:: len(sources) // 800 + 1])).mean(1).argmin()]
+                    view = views[
+                        figure.nearest.distances(moved(views, sources[:: len(sources) // 800 + 1])).mean(1).argmin()
+                    ]
                     fit = polish.as_collage(figure, np.eye(3)[None], 8, moved(view, sources))
                     fits.append((fit.misfit * (1 + 0.2 * (mirror > 0)), fit.matrices[0] @ view))
             misfit, view = min(fits, key=lambda fit: fit[0])

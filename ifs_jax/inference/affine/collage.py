@@ -9,7 +9,7 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
-from ifs_jax.systems.attractor import Matrices, Points, moved, rates
+from ifs_jax.systems.attractor import Matrices, moved, rates
 
 _STARTS = 16_384
 _FINALISTS = 96
@@ -50,7 +50,8 @@ class Collage:
         errors = descend(plain, figure.landmarks, self._field, 1, 0)[1] + 0.2
         plain = plain[np.argsort(errors / abs(np.linalg.det(plain)) ** 0.5)[: _FINALISTS // 4]]
         self._pool.add(
-            np.concatenate([self._closely(np.concatenate([found, plain])), plain, starts.onto_lines(figure, patches)]), bare
+            np.concatenate([self._closely(np.concatenate([found, plain])), plain, starts.onto_lines(figure, patches)]),
+            bare,
         )
         self._pool.add(self._closely(self._leaders(starts.quotients(self._pool.matrices, 2048, rng), bare)), bare)
         self._rounds += 1
@@ -63,7 +64,7 @@ class Collage:
         kept = kept[self._pool.strays(kept) < 2 * strictness + self._pool.strays(kept[:1]).sum()]
         if len(kept) and self._rounds % 2 == 0:
             kept = kept[: self._rng.integers(len(kept))]
-        while (bare := ~self._pool.covers(kept).any(0)).sum() < 3 and len(kept):
+        while (bare := self._pool.covers(kept).sum(0) == 0).sum() < 3 and len(kept):
             kept = kept[:-1]
         return bare
 
@@ -72,7 +73,7 @@ class Collage:
         figure = self._figure
         if not len(guesses := guesses[is_plausible(guesses)]):
             return guesses
-        sample, slack = figure.landmarks[: _ROUGH_LANDMARKS], 2 * figure.unit
+        sample, slack = figure.landmarks[:_ROUGH_LANDMARKS], 2 * figure.unit
         wanted = Nearest(figure.sites[bare], figure.shape)
         # Half may go anywhere on the ink, as images overlap. The rest cannot slide off to what is covered already.
         fields = (self._field, self._field if bare.all() else field_of(wanted))

@@ -45,7 +45,7 @@ def _with_fewer(trial: Trial, collage: Collage) -> Trial | None:
             if news is not None and len(news):
                 lefts = (~news[:, bare]).sum(1) + 0.3 * bare.sum() * strays
                 kept, left = np.concatenate([kept, others[[lefts.argmin()]]]), lefts.min()
-            if len(kept) > 1 and left < 0.06 * len(bare):
+            if len(kept) > 1 and left < 0.06 * bare.size:
                 options.append((left, kept))
     misfit = polish.as_attractor(figure, matrices, 0).misfit
     for _, kept in sorted(options, key=lambda option: option[0])[:_TRIES]:

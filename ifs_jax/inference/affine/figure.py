@@ -42,15 +42,16 @@ class Figure:
             [[side / 2, 0, left + side / 2], [0, -side / 2, top + side / 2], [0, 0, 1]]
         )
 
-        dot = _dot_diameter(marks.inked, marks.amounts)
-        core = cv2.erode(marks.inked.view(np.uint8), disc(dot)).view(bool)
+        inked = _without_outliers(marks.inked)
+        dot = _dot_diameter(inked, marks.amounts)
+        core = cv2.erode(inked.view(np.uint8), disc(dot)).view(bool)
         # The diameter of the dots that the picture is drawn with, in this plane's pixels.
         self.dot = dot * factor
         # Both have one point to a pixel. With wide dots, `points` are their centres.
         self.points = thinned(factor * centres(core), 1)
-        self.ink = thinned(factor * centres(marks.inked), 1) if dot > 1 else self.points
+        self.ink = thinned(factor * centres(inked), 1) if dot > 1 else self.points
         # Without the fringe that anti-aliasing gives to heavy ink.
-        is_firm = marks.inked & (marks.amounts > 0.5 * cv2.dilate(marks.amounts, _SQUARE))
+        is_firm = inked & (marks.amounts > 0.5 * cv2.dilate(marks.amounts, _SQUARE))
         self.firm_ink = thinned(factor * centres(is_firm), 1)
         self.extent = max(float(np.ptp(self.points, axis=0).max()), 1.0)
         # Lengths that should grow with the figure are multiples of this.
@@ -73,7 +74,9 @@ class Figure:
     @functools.cached_property
     def mask(self) -> Mask:
         mask = mask_of(self.points, self.shape).view(np.uint8)
-        return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,)).view(bool) | mask.view(bool)
+        return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,)).view(bool) | mask.view(
+            bool
+        )
 
     @functools.cached_property
     def is_plain(self) -> bool:
@@ -178,6 +181,17 @@ def _dot_diameter(inked: Mask, amounts: Plane) -> int:
     # Anti-aliased dots are ragged, and fail a little early.
     allowance = 2 if np.quantile(amounts[edge_of(inked)], 0.2) < 0.8 else 0
     for diameter in range(2, thinnest + 1 - allowance):
-        if np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter))) > (0.04 if allowance else 0.01) * edge:
+        if (
+            np.count_nonzero(ink > cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(diameter)))
+            > (0.04 if allowance else 0.01) * edge
+        ):
             return diameter - 1 + allowance
     return max(thinnest, 1)
+
+
+def _without_outliers(inked: Mask) -> Mask:
+    """A chaos game that starts off the attractor leaves a few dots on its way there. They would spoil the hull."""
+    side = max(inked.shape) // 24 * 2 + 1
+    company = cv2.boxFilter(inked.astype(np.float32), -1, (side, side), normalize=False)
+    kept = inked & (company > min(12, 0.01 * float(np.median(company[inked]))) + 1.5)
+    return kept if kept.sum() > 0.99 * inked.sum() else inked

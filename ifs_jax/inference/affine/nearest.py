@@ -18,7 +18,7 @@ class Nearest:
             (owners < 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
         # OpenCV numbers the occupied pixels in reading order, from 1.
-        self._owners, self._labels = np.concatenate([[0], owners[owners >= 0]]), labels
+        self._owners, self._labels = np.concatenate([[0], owners[owners >= 0]]), np.asarray(labels, np.int32)
 
     @property
     def table(self) -> Int[np.ndarray, "height width"]:

@@ -56,7 +56,9 @@ def as_attractor(figure: Figure, matrices: Matrices, steps: int) -> Fit:
     return _fitted(figure, matrices, cloud, 1.2 * cell, steps)
 
 
-def _fitted(figure: Figure, matrices: Matrices, cloud_of: Callable[[Matrices], Cloud | None], gap: float, steps: int) -> Fit:
+def _fitted(
+    figure: Figure, matrices: Matrices, cloud_of: Callable[[Matrices], Cloud | None], gap: float, steps: int
+) -> Fit:
     """`gap` is how far a place on the attractor may be from the nearest point of the cloud."""
     best, damping, stride, stalls = Fit(matrices, np.inf), 1e-3, 1.3, 0
     for step in range(steps + 1):

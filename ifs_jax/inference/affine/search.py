@@ -24,9 +24,8 @@ MOST_MAPS = 8
 # Each further map has to cut the error by this factor.
 _PER_MAP = 1.15
 _CLASSIC_HEAD_START = 0.05
-_FIRST_ROUNDS, _HOPELESS = 3, 1.0
-# Misfits below which a collage is worth fitting as an attractor, and an attractor worth a trial.
-_PROMISING_COLLAGE, _PROMISING_ATTRACTOR = 0.7, 0.7
+# Misfits. Below the first a fit is worth the next stage, and above the second the figure is not worth more rounds.
+_PROMISING, _HOPELESS = 0.7, 1.0
 
 
 def search(
@@ -40,21 +39,24 @@ def search(
     """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
     if not insist and all(figure.is_plain for figure in figures):
         return None
-    searches = [Search(view, proposals if figure is figures[0] else (), count) for figure in figures for view in figure.views()]
+    searches = [
+        Search(view, proposals if figure is figures[0] else (), count) for figure in figures for view in figure.views()
+    ]
     for each in searches:
         if found := each.among_classics(classics, effort.affine_classics):
             return found
     for done in range(effort.affine_rounds + len(searches) - 1):
-        # A figure that is nowhere near its own collage by now is no attractor.
-        if done >= _FIRST_ROUNDS + len(searches) - 1 and not insist and min(each.collage_misfit for each in searches) > _HOPELESS:
-            break
         if found := searches[done % len(searches)].by_collage():
             return found
+        # A figure that is nowhere near its own collage by now is no attractor.
+        is_hopeful = insist or min(each.collage_misfit for each in searches) < _HOPELESS
+        if done >= len(searches) + 1 and not is_hopeful:
+            break
     if not effort.affine_counts:
         return None
-    by_shading = insist or min(each.collage_misfit for each in searches) < _HOPELESS
-    found = [each.closest(effort, by_shading and each is searches[0]) for each in searches[: None if by_shading else 1]]
-    return max(filter(None, found), key=lambda each: (each.matches, each.score), default=None)
+    first, *others = searches if is_hopeful else searches[:1]
+    closest = [first.closest(effort, is_hopeful), *(each.closest(effort, False) for each in others)]
+    return max(filter(None, closest), key=lambda each: (each.matches, each.score), default=None)
 
 
 def as_proposed(figure: Figure, proposal: Affine) -> Finding:
@@ -70,11 +72,8 @@ class Search:
     """`count` is the number of maps of an approximation. An exact answer may have fewer."""
 
     def __init__(self, figure: Figure, proposals: Sequence[Affine], count: int | None) -> None:
-        self._figure, self._proposals, self._count = (
-            figure,
-            [_in_plane(figure, proposal) for proposal in proposals],
-            count,
-        )
+        self._figure, self._count = figure, count
+        self._proposals = [_in_plane(figure, proposal) for proposal in proposals]
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
         self._fits: list[Fit] = []
         self._named: list[Finding] = []
@@ -113,7 +112,7 @@ class Search:
             self.collage_misfit = min(self.collage_misfit, collage.misfit)
             if cost(collage) > 1.3 * self._lowest_cost or self._is_repeat(collage.matrices):
                 continue
-            if collage.misfit > _PROMISING_COLLAGE:
+            if collage.misfit > _PROMISING:
                 self._fits.append(polish.as_attractor(self._figure, collage.matrices, 0))
             elif found := self._if_match(self._polished(collage.matrices)):
                 return found
@@ -152,7 +151,7 @@ class Search:
 
     def _polished(self, matrices: Matrices) -> Fit:
         fit = polish.as_attractor(self._figure, matrices, 10)
-        if fit.misfit < _PROMISING_ATTRACTOR and not self._figure.is_plain:
+        if fit.misfit < _PROMISING and not self._figure.is_plain:
             exact = polish.as_attractor(self._figure, aligned(self._figure, fit.matrices), 0)
             fit = exact if exact.misfit < 1.5 * fit.misfit + 0.02 else fit
             self._collage.suggest(fit.matrices)
@@ -160,7 +159,7 @@ class Search:
         return fit
 
     def _if_match(self, fit: Fit) -> Finding | None:
-        if fit.misfit > _PROMISING_ATTRACTOR or self._figure.is_plain:
+        if fit.misfit > _PROMISING or self._figure.is_plain:
             return None
         trial = Trial(self._figure, fit.matrices)
         return finding(simplified(trial, self._collage)) if trial.matches else None

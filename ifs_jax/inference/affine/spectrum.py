@@ -5,7 +5,7 @@ transform obeys F(k) = sum of p exp(i k.t) F(L'k), where the right side needs on
 That holds through any blur, and overlapping images simply add.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -112,7 +112,7 @@ def _target(
 ) -> _Target:
     # Binning keeps the sums short in a large picture, at the price of a slight blur.
     bins = np.arange(-8, 8.01, 0.04)
-    binned = np.histogram2d(*places.T, bins=bins, weights=masses)[0].astype(np.float32)
+    binned = np.histogram2d(places[:, 0], places[:, 1], bins=bins, weights=masses)[0].astype(np.float32)
     middles = (bins[1:] + bins[:-1]) / 2
     turns = np.exp(1j * np.outer(_TABLE_STEP * (np.arange(_TABLE_SIDE) - _TABLE_SIDE // 2), middles)).astype(
         np.complex64
@@ -181,7 +181,7 @@ def _improve(systems: Float[Array, "system number"], target: _Target) -> tuple[A
     """Gauss-Newton from coarse to fine: each step heeds higher frequencies."""
     squares = jnp.tile(jnp.square(target.waves).sum(-1), 2)
 
-    def step(system: Array, progress: Array) -> tuple[Array, Array]:
+    def step(system: Array, progress: Array) -> tuple[Array, Any]:
         errors, derivatives = _residuals(system, target)
         weights = 1 / (1 + squares / (3 * 2**progress) ** 2) ** 2
         error = weights @ errors**2
@@ -194,7 +194,7 @@ def _improve(systems: Float[Array, "system number"], target: _Target) -> tuple[A
         return jnp.append(maps.ravel(), moved[-1].clip(0, target.most_blur)), (system, error)
 
     def improve(system: Array) -> tuple[Array, Array]:
-        _, (path, errors) = jax.lax.scan(step, system, jnp.minimum(jnp.linspace(0, 1.5, _STEPS), 1))
-        return path[-1], errors[-1]
+        history: Any = jax.lax.scan(step, system, jnp.minimum(jnp.linspace(0, 1.5, _STEPS), 1))[1]
+        return history[0][-1], history[1][-1]
 
     return jax.vmap(improve)(systems)

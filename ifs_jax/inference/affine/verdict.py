@@ -29,7 +29,7 @@ _SHIFT = 2.2
 _SMALLEST_EXTENT, _THINNEST = 140, 7
 # A cloud says less about the outline, so its texture has to agree better.
 _LEAST_LIKENESS, _LEAST_CLOUD_LIKENESS = 0.8, 0.92
-_FEWEST_WITNESSES, _FEWEST_SPECKS = 150, 40
+_FEWEST_WITNESSES, _FEWEST_SPECKS = 150, 5
 _MOST_PIECES = 20_000
 _MOST_CLOUD_POINTS = 1_500_000
 
@@ -48,10 +48,7 @@ class Trial:
     @functools.cached_property
     def matches(self) -> bool:
         figure = self.figure
-        is_clear = (
-            figure.extent >= _SMALLEST_EXTENT
-            and self._narrowness >= _THINNEST * (1 + max(figure.dot, 1))
-        )
+        is_clear = figure.extent >= _SMALLEST_EXTENT and self._narrowness >= _THINNEST * (1 + max(figure.dot, 1))
         if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
         return (
@@ -123,7 +120,7 @@ class Trial:
         """Whether the ink thins out into lone points, as a cloud does. Lines that stop short of fine twigs do not."""
         masks = mask_of(self.figure.ink, self.figure.shape), self._inked(self._clouds[0]) > 0
         found, expected = (cv2.connectedComponents(mask.view(np.uint8))[0] for mask in masks)
-        return found >= max(expected / 5, _FEWEST_SPECKS)
+        return found >= max(expected / 10, _FEWEST_SPECKS)
 
     @functools.cached_property
     def _surplus_in_cloud(self) -> float:
@@ -139,8 +136,8 @@ class Trial:
         """Two chaos games that stop when they have inked about as much as the picture has."""
         count, rng = len(self.figure.points) / 4 / max(self.figure.dot, 1) ** 2, np.random.default_rng(0)
         points = chaos_game(self.shading.maps, _MOST_CLOUD_POINTS, rng)[0]
-        while (count := 1.4 * count + 1) < _MOST_CLOUD_POINTS / 3:
-            if self._inked(points[: int(count)]).sum() >= 0.65 * len(self.figure.ink):
+        while (count := 1.3 * count + 1) < _MOST_CLOUD_POINTS / 3:
+            if self._inked(points[: int(count)]).sum() >= 0.8 * len(self.figure.ink):
                 break
         return [thinned(half[: int(count)], 1) for half in np.split(points, 2)]
 
