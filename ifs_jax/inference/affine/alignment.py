@@ -7,14 +7,17 @@ from ifs_jax.inference.affine.ancestry import Cloud, stepped
 from ifs_jax.inference.affine.figure import Figure, mask_of
 from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import is_sound
+from ifs_jax.inference.affine.shading import fit_shading
 from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.inference.marks import reduced
 from ifs_jax.systems.affine import disc
-from ifs_jax.systems.attractor import Matrices, Points
+from ifs_jax.systems.attractor import Maps, Matrices, Points, as_matrices, as_rows, seen_through
 
 # In pixels, one for each step.
 _BLURS = (2.5, 2.5, 1.8, 1.3, 1.3, 1.3)
 CELL = 0.7
 _MOST_PIXELS = 8000
+_SHADING_STEPS = 12
 
 
 def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -> Matrices:
@@ -48,6 +51,13 @@ def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -
             break
         matrices = better
     return matrices
+
+
+def aligned_to_shading(figure: Figure, maps: Maps) -> Matrices:
+    halving = np.diag([0.5, 0.5, 1])
+    start = as_rows(seen_through(halving, as_matrices(maps)), maps[:, 6])
+    fit = fit_shading(reduced(figure.amounts, 0.5), start, max(0.15 * figure.dot, 0.3), _SHADING_STEPS, move_maps=True)
+    return seen_through(np.linalg.inv(halving), as_matrices(fit.maps))
 
 
 def _nearby(plane: Plane) -> Plane:

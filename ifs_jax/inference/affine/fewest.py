@@ -24,7 +24,7 @@ def simplified(trial: Trial, collage: Collage) -> Trial:
     if not polish.is_sound(matrices := _upright(figure, trial.matrices)):
         return trial
     matrices = aligned(figure, matrices[np.argsort(-abs(np.linalg.det(matrices)))])
-    return final if (final := Trial(figure, matrices)).matches else trial
+    return final if (final := Trial(figure, matrices)).matches and final.likeness > trial.likeness - 0.02 else trial
 
 
 def _with_fewer(trial: Trial, collage: Collage) -> Trial | None:

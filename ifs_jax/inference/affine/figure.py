@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import Bool, Float
 from PIL import Image
+from scipy.spatial import KDTree
 
 from ifs_jax.inference.affine.nearest import Nearest, pixels_of, thinned
 from ifs_jax.inference.imaging import Plane
@@ -21,7 +22,7 @@ _LARGEST_EXTENT, SIDE = 1140, 640
 _USUAL_EXTENT = 480
 _WIDEST_DOT = 0.018
 _FEWEST_CORNERS = 80
-_GRAINS = (2, 5)
+_GRAINS, _REACH = (2, 5), 0.65
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -73,10 +74,15 @@ class Figure:
 
     @functools.cached_property
     def mask(self) -> Mask:
-        mask = mask_of(self.points, self.shape).view(np.uint8)
-        return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,)).view(bool) | mask.view(
-            bool
-        )
+        mask = mask_of(self.points, self.shape)
+        if not self.grain:
+            return mask
+        # Where a cloud is thin, each point stands for the ground out to its neighbours.
+        gaps = KDTree(self.points).query(self.points, [4])[0][:, 0].clip(0, 4 * self.grain)
+        nearest, places = Nearest(self.points, self.shape), centres(np.ones(self.shape, bool))
+        mask |= (nearest.distances(places) < _REACH * gaps[nearest.indices(places)] - 0.5).reshape(self.shape)
+        closed = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, disc(2 * self.grain), borderValue=(0,))
+        return mask | closed.view(bool)
 
     @functools.cached_property
     def is_plain(self) -> bool:

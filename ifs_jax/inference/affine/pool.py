@@ -51,6 +51,11 @@ class Pool:
         order = order[np.argsort(places[order], kind="stable")[:_CAPACITY]]
         self.matrices, self._strays, self._covers = every[order], strays[order], covers[order]
 
+    def _idlers(self) -> Bool[np.ndarray, " map"]:
+        """Large maps that fit only by moving little. They stray far more than a true large one."""
+        is_large = self._covers.mean(1) > 0.45
+        return is_large & (self._strays > 2 * self._strays.min(initial=1, where=is_large) + 0.02)
+
     def strays(self, matrices: Matrices) -> Float[np.ndarray, " map"]:
         distances = self._figure.nearest.distances(moved(matrices, self._probes))
         return np.clip((distances - 0.8) / (1.5 + self._figure.grain / 2), 0, 2).mean(1)
@@ -63,7 +68,7 @@ class Pool:
     def cover(self, most: int, strictness: float, noise: float, rng: np.random.Generator) -> Matrices:
         """Greedy, from the largest image down. A map loses most of its worth if it strays by `strictness`."""
         trust = _trust(self._strays, strictness) * np.exp(rng.normal(0, noise, len(self._strays)))
-        trust *= self._strays < 5 * strictness
+        trust *= (self._strays < 5 * strictness) & ~self._idlers()
         covers, bare = self._covers.astype(np.float32), np.ones(self._covers.shape[1], np.float32)
         chosen: list[int] = []
         least = max(_LEAST_GAIN * len(bare), 2)

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from ifs_jax.inference.affine import polish
-from ifs_jax.inference.affine.alignment import aligned
+from ifs_jax.inference.affine.alignment import aligned, aligned_to_shading
 from ifs_jax.inference.affine.classics import Classics, aligned_view
 from ifs_jax.inference.affine.collage import Collage, cost
 from ifs_jax.inference.affine.density import Density
@@ -23,6 +23,7 @@ from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, move
 MOST_MAPS = 8
 # Each further map has to cut the error by this factor.
 _PER_MAP = 1.15
+_NEARLY_DRAWN = 0.15
 _CLASSIC_HEAD_START = 0.05
 # Misfits. Below the first a fit is worth the next stage, and above the second the figure is not worth more rounds.
 _PROMISING, _HOPELESS = 0.7, 1.0
@@ -76,8 +77,9 @@ class Search:
         self._proposals = [_in_plane(figure, proposal) for proposal in proposals]
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)
         self._fits: list[Fit] = []
+        self._clouds: list[Trial] = []
         self._named: list[Finding] = []
-        self._lowest_cost = np.inf
+        self._lowest_cost, self._least_undrawn = np.inf, _NEARLY_DRAWN
         self._seen: list[Float[np.ndarray, "map landmark 2"]] = []
         self.collage_misfit = np.inf
         if proposals:
@@ -135,6 +137,7 @@ class Search:
             fit for fit in self._fits if fit.misfit < np.inf and len(fit.matrices) == (self._count or len(fit.matrices))
         ]
         unnamed = [finding(Trial(figure, min(fits, key=_attractor_cost).matrices))] if fits else []
+        unnamed += map(finding, sorted(self._clouds, key=lambda trial: trial.shading.error)[:1])
         # A classic has far fewer numbers to bend.
         named = [] if self._count else [(each.score + _CLASSIC_HEAD_START, each) for each in self._named]
         return max([*named, *((each.score, each) for each in unnamed)], key=lambda pair: pair[0], default=(0, None))[1]
@@ -162,6 +165,11 @@ class Search:
         if fit.misfit > _PROMISING or self._figure.is_plain:
             return None
         trial = Trial(self._figure, fit.matrices)
+        if not trial.matches and trial.undrawn < self._least_undrawn and not trial.is_whole and trial.is_speckled:
+            self._least_undrawn = trial.undrawn
+            # The fringe of a thin cloud shows less of the attractor than its shading does.
+            trial = Trial(self._figure, aligned_to_shading(self._figure, trial.shading.maps))
+            self._clouds.append(trial)
         return finding(simplified(trial, self._collage)) if trial.matches else None
 
 

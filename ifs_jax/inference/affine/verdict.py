@@ -53,7 +53,7 @@ class Trial:
             return False
         return (
             is_intricate(mask_of(self._points, figure.shape))
-            and (self.is_whole or (self._is_speckled and self._surplus_in_cloud <= MOST_STRAY))
+            and (self.is_whole or (self.is_speckled and self._surplus_in_cloud <= MOST_STRAY))
             and self.likeness >= (_LEAST_LIKENESS if self.is_whole else _LEAST_CLOUD_LIKENESS)
         )
 
@@ -115,8 +115,8 @@ class Trial:
     def _inked(self, points: Points) -> Plane:
         return cv2.dilate(mask_of(points, self.figure.shape).astype(np.float32), disc(self.figure.dot))
 
-    @property
-    def _is_speckled(self) -> bool:
+    @functools.cached_property
+    def is_speckled(self) -> bool:
         """Whether the ink thins out into lone points, as a cloud does. Lines that stop short of fine twigs do not."""
         masks = mask_of(self.figure.ink, self.figure.shape), self._inked(self._clouds[0]) > 0
         found, expected = (cv2.connectedComponents(mask.view(np.uint8))[0] for mask in masks)
