@@ -152,7 +152,7 @@ def mask_of(points: Points, shape: tuple[int, int]) -> Mask:
 
 
 def edge_of(mask: Mask) -> Mask:
-    return mask & ~cv2.erode(mask.view(np.uint8), _SQUARE).view(bool)
+    return mask & ~cv2.erode(mask.view(np.uint8), _SQUARE, borderValue=(0,)).view(bool)
 
 
 def spread_out(points: Points, count: int) -> Points:
