@@ -12,11 +12,11 @@ from benchmarks import reference
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures import lines
 from ifs_jax.formats.system_files import system_to_dict
+from ifs_jax.inference.drawings import _built_in_index
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.lsystem.search import search
 from ifs_jax.inference.paper import without_grid
 from ifs_jax.inference.regions import candidate_regions
-from ifs_jax.inference.solver import _built_in_index
 from ifs_jax.systems import LSystem
 
 KOCH = LSystem("F", {"F": "F+F--F+F"}, 60, 3)
