@@ -122,7 +122,7 @@ def even_points(matrices: Matrices, cells: int) -> tuple[Points, Int[np.ndarray,
     """One point of the attractor in each cell that it meets, of a grid about `cells` across it.
 
     With each come the map that made it and the index of the earlier point that it was made from. The maps' fixed
-    points are first, and are made from themselves.
+    points are first, and are made from themselves. Near the fixed point of a slow map, a cell may have several.
     """
     seeds = fixed_points(matrices)
     low, high = bounds(matrices)
