@@ -7,7 +7,6 @@ from benchmarks.judging import is_right, whitened
 from benchmarks.reference_attractors import linear_parts
 from benchmarks.varied_pictures.attractors import catalogue
 from ifs_jax.formats.system_files import system_from_dict
-from ifs_jax.inference.affine.nearest import thinned
 from ifs_jax.inference.answer import Answer
 from ifs_jax.systems import Affine, attractor
 
@@ -29,12 +28,11 @@ def rings(entry):
     matrices = Affine(entry["maps"]).matrices
     # Points that are even in one view are not so in another, so the view is settled first.
     for cells in (150, 150, 300):
-        every = attractor.even_points(attractor.with_shortcuts(matrices), cells)[0]
-        found = thinned(every, np.ptp(every, axis=0).max() / cells)
+        found = attractor.even_points(matrices, cells)[0]
         points, ones = whitened(found @ [1, 1j]), np.ones(len(found))
         view = np.linalg.lstsq(np.column_stack([found, ones]), np.column_stack([points.real, points.imag, ones]))[0].T
         matrices = attractor.seen_through(view, matrices)
-    covered = np.histogram2d(*attractor.moved(view, every).T, 256, [[-3, 3]] * 2)[0] > 0
+    covered = np.histogram2d(points.real, points.imag, 256, [[-3, 3]] * 2)[0] > 0
     detail = ndimage.gaussian_laplace(covered.astype(float), 3)
     places = np.arange(4, 124, 3)[:, None] * np.exp(2j * np.pi * np.arange(256) / 256)
     samples = ndimage.map_coordinates(detail, [127.5 + places.real, 127.5 + places.imag], order=1) * abs(places) ** 0.5

@@ -118,17 +118,22 @@ def _orbit(maps: Maps, choices: Int[np.ndarray, " point"]) -> Points:
     return points
 
 
-def even_points(matrices: Matrices, cells: int) -> tuple[Points, Int[np.ndarray, " point"], Int[np.ndarray, " point"]]:
+def even_points(
+    matrices: Matrices, cells: int, may_creep: bool = False
+) -> tuple[Points, Int[np.ndarray, " point"], Int[np.ndarray, " point"]]:
     """One point of the attractor in each cell that it meets, of a grid about `cells` across it.
 
     With each come the map that made it and the index of the earlier point that it was made from. The maps' fixed
-    points are first, and are made from themselves. Near the fixed point of a slow map, a cell may have several.
+    points are first, and are made from themselves. With `may_creep`, a slow map may take several steps within
+    one cell, and so reaches its fixed point without shortcuts.
     """
     seeds = fixed_points(matrices)
     low, high = bounds(matrices)
     cell = max(float((high - low).max()), 1e-12) / cells
     columns, rows = ((high - low) / cell).astype(int) + 1
-    return _flood(matrices, seeds, low, 1 / cell, np.zeros((rows, columns), np.uint8))
+    return _flood(
+        matrices, seeds, low, 1 / cell, np.zeros((rows, columns), np.uint8), 2 * (rows + columns - 2) * may_creep
+    )
 
 
 def bounds(matrices: Matrices) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, " 2"]]:
@@ -172,10 +177,11 @@ def _flood(
     low: Float[np.ndarray, " 2"],
     scale: float,
     taken: UInt8[np.ndarray, "row column"],
+    spare: int,
 ) -> tuple[Points, Int[np.ndarray, " point"], Int[np.ndarray, " point"]]:
+    """Up to `spare` points may go in cells that are taken."""
     count, last_row, last_column = len(seeds), taken.shape[0] - 1, taken.shape[1] - 1
     # Memory that is never written to costs nothing.
-    spare = 2 * (last_row + last_column)
     room = taken.size + count + spare
     points, makers, parents = np.empty((room, 2)), np.empty(room, np.int32), np.empty(room, np.int32)
     points[:count], makers[:count], parents[:count] = seeds, np.arange(count), np.arange(count)
@@ -194,7 +200,6 @@ def _flood(
             )
             column = min(max(int((x - low[0]) * scale), 0), last_column)
             row = min(max(int((y - low[1]) * scale), 0), last_row)
-            # Near its fixed point a slow map needs several steps to leave a cell.
             is_creeping = 0.05 < (abs(x - points[done, 0]) + abs(y - points[done, 1])) * scale < 1 and spare > 0
             if is_creeping or not taken[row, column]:
                 spare -= taken[row, column]

@@ -21,7 +21,7 @@ class Cloud(NamedTuple):
 
     @classmethod
     def of_attractor(cls, matrices: Matrices, cells: float) -> "Cloud":
-        return cls(matrices, *even_points(matrices, int(cells) + 1))
+        return cls(matrices, *even_points(matrices, int(cells) + 1, may_creep=True))
 
     @classmethod
     def of_collage(cls, matrices: Matrices, sources: Points) -> "Cloud":
