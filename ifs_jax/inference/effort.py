@@ -31,6 +31,8 @@ DEEP = Effort(
     affine_counts=(3, 4, 6, 8),
     least_odds=0,
 )
+# For affine maps as a long shot.
+BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1)
 # For a family that is only a second thought.
 GLANCE = Effort(lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_counts=())
 # With "none" there is no search: the answer is the network's own.

@@ -12,7 +12,7 @@ from ifs_jax.inference.affine.search import MOST_MAPS
 from ifs_jax.inference.answer import Answer, Box, Finding
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import DEEP, EFFORTS, GLANCE, NORMAL, Effort
+from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, GLANCE, NORMAL, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.reading import known_kinds
@@ -131,7 +131,8 @@ class Solver:
     def _affine(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
         if attempt.is_first_region:
             insist = bool(self._family) or (effort is DEEP and not is_long_shot)
-            return self._drawings.affine(attempt.part, effort, insist)
+            is_brief = is_long_shot and effort is NORMAL
+            return self._drawings.affine(attempt.part, BRIEF if is_brief else effort, insist)
         # Maps can approximate anything, a window's frame too, so in a later region only a match counts.
         finding = self._drawings.affine(attempt.part, effort and (GLANCE if is_long_shot else NORMAL), insist=False)
         return finding if finding and finding.matches else None

@@ -37,7 +37,9 @@ def search(
     count: int | None,
     insist: bool,
 ) -> Finding | None:
-    """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early."""
+    """`proposals` are the network's, for the first figure. Without `insist`, a hopeless search ends early,
+    and only a blurred picture is searched by its shading.
+    """
     if not insist and all(figure.is_plain for figure in figures):
         return None
     searches = [
@@ -56,7 +58,7 @@ def search(
     if not effort.affine_counts:
         return None
     first, *others = searches if is_hopeful else searches[:1]
-    closest = [first.closest(effort, is_hopeful), *(each.closest(effort, False) for each in others)]
+    closest = [first.closest(effort, insist), *(each.closest(effort, False) for each in others)]
     return max(filter(None, closest), key=lambda each: (each.matches, each.score), default=None)
 
 
