@@ -88,6 +88,13 @@ def test_a_cloud_gives_its_probabilities(count, opacity):
     assert invariants(answer.system.maps) == pytest.approx(invariants(maps), abs=0.04)
 
 
+def test_a_thin_cloud_settles_a_classic_but_not_free_maps():
+    hits, view = plotted(FERN, 30_000)
+    (figure,) = figures_in(inked(hits))
+    matrices = seen_through(np.linalg.solve(figure.to_picture, view), as_matrices(FERN))
+    assert Trial(figure, matrices, is_classic=True).matches and not Trial(figure, matrices).matches
+
+
 def test_dots_on_the_way_to_the_attractor_do_no_harm():
     hits, _ = plotted(SHRUB, 200_000, margin=90)
     hits[[5, 40, 70], [8, 30, 60]] = 1

@@ -101,7 +101,7 @@ class Search:
             free = self._polished(matrices)
             # A variation on a classic does not get its name.
             if polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015 and free.misfit < _HOPELESS:
-                if (named := finding(Trial(figure, matrices), (entry, view))).matches:
+                if (named := finding(Trial(figure, matrices, is_classic=True), (entry, view))).matches:
                     return named
                 self._named.append(named)
             if len(matrices) <= MOST_MAPS and (found := self._if_match(free)):

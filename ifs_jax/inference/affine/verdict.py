@@ -21,6 +21,8 @@ from ifs_jax.systems.affine import disc, frame_to_pixels
 from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points, with_shortcuts
 
 MOST_STRAY = 0.02
+# Free maps can wrap a thin cloud in many ways, so it must show most of their attractor. A classic has only its view.
+_MOST_BARE = 0.2
 # How far a point may be from its counterpart, as a share of the figure.
 _TOLERANCE = 0.0034
 # The shift that has to spoil the fit is this many pixels more.
@@ -37,7 +39,8 @@ _MOST_CLOUD_POINTS = 1_500_000
 class Trial:
     """Maps in the figure's plane, drawn in the way that comes closest: whole, as a cloud, or to a finite depth."""
 
-    def __init__(self, figure: Figure, matrices: Matrices) -> None:
+    def __init__(self, figure: Figure, matrices: Matrices, is_classic: bool = False) -> None:
+        self._most_bare = np.inf if is_classic else _MOST_BARE
         self.figure, self.matrices = figure, matrices
         self._nearest_ink = Nearest(figure.ink, figure.shape)
         # A slender figure may be a stretched one, so what is small along it is large across it.
@@ -49,7 +52,7 @@ class Trial:
     def matches(self) -> bool:
         figure = self.figure
         is_clear = figure.extent >= _SMALLEST_EXTENT and self._narrowness >= _THINNEST * (1 + max(figure.dot, 1))
-        if not is_clear or (self.undrawn > MOST_STRAY and self.depth is None):
+        if not is_clear or self.surplus > self._most_bare or (self.undrawn > MOST_STRAY and self.depth is None):
             return False
         return (
             is_intricate(mask_of(self._points, figure.shape))
