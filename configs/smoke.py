@@ -1,4 +1,4 @@
-"""Every stage on a tiny model, in about a minute. Its results mean nothing.
+"""Every stage on a tiny model, in a minute or two. Its results mean nothing.
 
 python launch.py --config=configs/smoke.py
 """
