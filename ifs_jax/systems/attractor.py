@@ -43,6 +43,11 @@ def seen_through(view: Matrix, matrices: Float[np.ndarray, "*map 3 3"]) -> Float
     return view @ matrices @ np.linalg.inv(view)
 
 
+def maps_through(view: Matrix, maps: Maps) -> Maps:
+    """`seen_through` for rows, which keep their probabilities."""
+    return as_rows(seen_through(view, as_matrices(maps)), maps[:, 6])
+
+
 def fixed_points(matrices: Matrices) -> Points:
     return np.linalg.solve(np.eye(2) - matrices[:, :2, :2], matrices[:, :2, 2:])[..., 0]
 

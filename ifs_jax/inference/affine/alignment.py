@@ -11,7 +11,7 @@ from ifs_jax.inference.affine.shading import fit_shading
 from ifs_jax.inference.imaging import Plane, blur
 from ifs_jax.inference.marks import reduced
 from ifs_jax.systems.affine import disc
-from ifs_jax.systems.attractor import Maps, Matrices, Points, as_matrices, as_rows, seen_through
+from ifs_jax.systems.attractor import Maps, Matrices, Points, as_matrices, maps_through, seen_through
 
 # In pixels, one for each step.
 _BLURS = (2.5, 2.5, 1.8, 1.3, 1.3, 1.3)
@@ -55,7 +55,7 @@ def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -
 
 def aligned_to_shading(figure: Figure, maps: Maps) -> Matrices:
     halving = np.diag([0.5, 0.5, 1])
-    start = as_rows(seen_through(halving, as_matrices(maps)), maps[:, 6])
+    start = maps_through(halving, maps)
     fit = fit_shading(reduced(figure.amounts, 0.5), start, max(0.15 * figure.dot, 0.3), _SHADING_STEPS, move_maps=True)
     return seen_through(np.linalg.inv(halving), as_matrices(fit.maps))
 

@@ -11,7 +11,7 @@ from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.spectrum import Population
 from ifs_jax.inference.imaging import Plane
-from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, seen_through
+from ifs_jax.systems.attractor import Maps, as_matrices, maps_through
 
 _LARGEST_SIDE = 128
 # Room for what lies beyond a side where the ink runs into the frame, as a share of the figure.
@@ -39,14 +39,12 @@ class Density:
         self._amounts = self._amounts / self._amounts.max()
         self._blur = _blur_variance(self._amounts, self._seen)
         self._to_figure = np.linalg.solve(figure.to_picture, [[factor, 0, box[0]], [0, factor, box[1]], [0, 0, 1]])
-        # In the figure's pixels.
-        self.blur = self._blur**0.5 * self._to_figure[0, 0]
         self.is_blurred = self._blur > 1.5
 
     def fits(self, count: int, epochs: int, suggestions: list[Maps]) -> Iterator[tuple[Maps, float]]:
         """After each epoch, its best `count` maps in the figure's plane, and the share they leave unexplained."""
         rng, best = np.random.default_rng(0), None
-        seeds = [_through(np.linalg.inv(self._to_figure), maps) for maps in suggestions]
+        seeds = [maps_through(np.linalg.inv(self._to_figure), maps) for maps in suggestions]
         for epoch in range(epochs):
             # A collage needs the whole density, so the best guess so far supplies what the frame cuts off.
             density = self._amounts + (1 - self._seen) * best.tone if best else self._amounts
@@ -60,16 +58,12 @@ class Density:
             rough = min((self._refined(maps, _STEPS // 3) for maps in leaders), key=lambda fit: fit.error)
             found = self._refined(rough.maps, _STEPS)
             best = found if best is None or found.error < best.error else best
-            yield _through(self._to_figure, found.maps), found.error
+            yield maps_through(self._to_figure, found.maps), found.error
             if best.error < _EXACT:
                 return
 
     def _refined(self, maps: Maps, steps: int) -> Shading:
         return fit_shading(self._amounts, maps, self._blur**0.5, steps, self._seen, move_maps=True)
-
-
-def _through(view: np.ndarray, maps: Maps) -> Maps:
-    return as_rows(seen_through(view, as_matrices(maps)), maps[:, 6])
 
 
 def _blur_variance(amounts: Plane, seen: Plane) -> float:

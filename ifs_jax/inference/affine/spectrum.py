@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from ifs_jax.inference.affine.starts import any_orthogonal, orthogonal
 from ifs_jax.inference.imaging import Plane
-from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, seen_through
+from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, maps_through, seen_through
 
 # In the plane where the density has unit covariance.
 _FREQUENCIES, _HIGHEST = 96, 11.0
@@ -54,7 +54,7 @@ class Population:
         self._clusters = self._clustered()
         systems = np.column_stack([self._clusters.reshape(_POPULATION, -1), np.zeros(_POPULATION)])
         for system, maps in zip(systems, (maps for maps in suggestions if len(maps) == count), strict=False):
-            own = as_rows(seen_through(np.linalg.inv(self._frame), as_matrices(maps)))
+            own = maps_through(np.linalg.inv(self._frame), maps)
             system[:-1] = np.column_stack([own[:, :6], np.log(maps[:, 6] + 1e-3)]).ravel()
         self._systems, self._errors = self._improved(systems)
 

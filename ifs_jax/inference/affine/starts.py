@@ -72,12 +72,13 @@ def onto_lines(figure: Figure, patches: list[Points]) -> Matrices:
     low, length = (figure.landmarks @ own).min(), np.ptp(figure.landmarks @ own) + 1
     linear, ends = [], []
     for patch in patches:
-        axis = np.linalg.eigh(moments(patch)[1] @ moments(patch)[1].T)[1][:, 1]
-        reach = (patch - patch.mean(0)) @ axis
+        centre, spread = moments(patch)
+        axis = np.linalg.eigh(spread @ spread.T)[1][:, 1]
+        reach = (patch - centre) @ axis
         span = np.ptp(reach) + 4 * figure.unit
         for before, after in ((0, 0), (0.4, 0), (0, 0.4), (1, 0), (0, 1)):
             linear.append(np.outer(axis, own) * span * (1 + before + after) / length)
-            ends.append(patch.mean(0) + axis * (reach.min() - 2 * figure.unit - before * span))
+            ends.append(centre + axis * (reach.min() - 2 * figure.unit - before * span))
     return pinned(np.array(linear), low * own, np.array(ends))
 
 
