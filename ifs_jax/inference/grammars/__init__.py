@@ -1,0 +1,1 @@
+"""The search for L-systems that are in no catalogue."""
