@@ -11,7 +11,7 @@ from PIL import Image
 from ifs_jax.errors import InputError
 from ifs_jax.formats.json_files import blaming
 from ifs_jax.formats.system_files import read_system, system_from_dict
-from ifs_jax.inference.answer import Answer
+from ifs_jax.inference.answer import Answer, Interrupted
 from ifs_jax.pictures import from_array, read_picture, to_rgb
 from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
 
@@ -44,7 +44,13 @@ def infer(
         pixels, family = edge_picture(pixels), family_for_edges(family)
     libraries = [Path(library)] if library else []
     solver = Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries, catalogue, maps)
-    return solver.solve(pixels, crop)
+    try:
+        return solver.solve(pixels, crop)
+    except Interrupted as interruption:
+        # A quick search is more likely to be one of many in a loop, which Ctrl-C is meant to end.
+        if effort != "deep":
+            raise
+        return interruption.answer
 
 
 def render(

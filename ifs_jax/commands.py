@@ -14,7 +14,7 @@ from ifs_jax.backend import log_backend
 from ifs_jax.errors import InputError
 from ifs_jax.formats.json_files import blaming
 from ifs_jax.formats.system_files import write_system
-from ifs_jax.inference.answer import Answer
+from ifs_jax.inference.answer import Answer, Interrupted
 from ifs_jax.pictures import picture_files, read_picture
 
 _COMPARISON_ENDING = ".comparison.png"
@@ -40,6 +40,8 @@ def infer(options: Namespace) -> int:
             picture = edge_picture(read_picture(path)) if options.edges else read_picture(path)
             with blaming(path):
                 answer = solver.solve(picture, options.crop)
+        except Interrupted as interruption:
+            answer = interruption.answer
         except InputError as error:
             status = 1
             print(f"error: {report.printable(str(error))}", file=sys.stderr)
@@ -54,6 +56,8 @@ def infer(options: Namespace) -> int:
         print(text, flush=True)
         if options.out:
             _save(answer, picture, options.out, path.stem)
+        if answer.interrupted:
+            raise KeyboardInterrupt
     return status
 
 

@@ -16,7 +16,11 @@ def describe(answer: Answer) -> str:
     lines = _lines(answer.system)
     for title, *details in map(_lines, answer.alternatives):
         lines += [f"Also matches: {title}", *(f"  {line}" for line in details)]
-    return "\n  ".join([f"{answer.verdict} (score {answer.score:.3f}, {answer.seconds:.1f} s)", *map(printable, lines)])
+    for other in answer.runners_up:
+        title, *details = _lines(other.system)
+        lines += [f"Runner-up (score {other.score:.3f}): {title}", *(f"  {line}" for line in details)]
+    timing = f"{'interrupted after ' * answer.interrupted}{answer.seconds:.1f} s"
+    return "\n  ".join([f"{answer.verdict} (score {answer.score:.3f}, {timing})", *map(printable, lines)])
 
 
 def printable(text: str) -> str:

@@ -8,6 +8,12 @@ from ifs_jax.systems import System
 
 # Left, top, right and bottom, in pixels of the upright picture.
 Box = tuple[int, int, int, int]
+RUNNERS_UP = 3
+
+
+class RunnerUp(NamedTuple):
+    system: System
+    score: float
 
 
 class Finding(NamedTuple):
@@ -16,6 +22,7 @@ class Finding(NamedTuple):
     system: System
     score: float
     matches: bool
+    runners_up: tuple[RunnerUp, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +35,10 @@ class Answer:
     seconds: float
     # Systems of another family that match too.
     alternatives: tuple[System, ...] = ()
+    # When nothing matches, the next closest systems.
+    runners_up: tuple[RunnerUp, ...] = ()
+    # Whether Ctrl-C cut the search short.
+    interrupted: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -37,4 +48,15 @@ class Answer:
             "system": system_to_dict(self.system) if self.system else None,
             "region": list(self.region),
             "alternatives": list(map(system_to_dict, self.alternatives)),
+            "runners_up": [
+                {"score": round(score, 4), "system": system_to_dict(system)} for system, score in self.runners_up
+            ],
+            "interrupted": self.interrupted,
         }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search, with the best answer so far."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer

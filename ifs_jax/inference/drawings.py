@@ -1,7 +1,7 @@
 """The two families that draw in ink on a plain ground: their proposals, catalogues, and the choice between them."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,7 @@ from ifs_jax.inference.affine.classics import Classics
 from ifs_jax.inference.affine.figure import figures_in
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import GLANCE, Effort
+from ifs_jax.inference.grammars.search import discover
 from ifs_jax.inference.imaging import detail_correlation
 from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
@@ -38,10 +39,27 @@ class Drawings:
         self._network, self._libraries, self._has_catalogue, self._maps = network, libraries, has_catalogue, maps
 
     def lsystem(self, picture: Image.Image, effort: Effort | None) -> Finding | None:
-        ink, proposals = Ink(picture), []
-        if self._network and "lsystem" in self._network.spec.families:
-            width = effort.beam_width if effort else _PLAIN_BEAM_WIDTH
-            (proposals,) = self._network.lsystems(_features(self._network, ink), width)
+        """Among the known grammars and the network's proposals."""
+        return self._known_lsystem(ink := Ink(picture), self._proposals(ink, effort), effort)
+
+    def any_lsystem(self, picture: Image.Image, effort: Effort, insist: bool) -> Iterator[Finding]:
+        """The best known grammar, and then ever better new ones. Only `insist` seeks those for scattered marks."""
+        ink = Ink(picture)
+        proposals = self._proposals(ink, effort)
+        if known := self._known_lsystem(ink, proposals, effort):
+            yield known
+        if not ink.is_filled and (insist or ink.is_connected):
+            near = [known.system, *(other.system for other in known.runners_up)] if known else []
+            yield from discover(ink, [each for each in (*near, *proposals) if isinstance(each, LSystem)], effort)
+
+    def _proposals(self, ink: Ink, effort: Effort | None) -> list[LSystem]:
+        if not (self._network and "lsystem" in self._network.spec.families):
+            return []
+        return self._network.lsystems(
+            _features(self._network, ink), effort.beam_width if effort else _PLAIN_BEAM_WIDTH
+        )[0]
+
+    def _known_lsystem(self, ink: Ink, proposals: Sequence[LSystem], effort: Effort | None) -> Finding | None:
         if not proposals and not (effort and self._indexes):
             return None
         if effort is None:

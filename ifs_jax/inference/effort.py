@@ -9,6 +9,9 @@ class Effort:
     julia_starts: int = 32_768
     julia_finalists: int = 3
     lsystem_shortlist: int = 96
+    # For grammars in no catalogue: rounds of breeding, and the work of deducing one, in skeletons tried.
+    grammar_rounds: int = 3
+    deduction_work: float = 2e7
     affine_classics: int = 4
     affine_rounds: int = 8
     # For fitting a picture's shading: how many populations, and the numbers of maps that share them.
@@ -25,6 +28,8 @@ DEEP = Effort(
     julia_starts=262_144,
     julia_finalists=10,
     lsystem_shortlist=768,
+    grammar_rounds=50,
+    deduction_work=5e8,
     affine_classics=12,
     affine_rounds=48,
     affine_epochs=12,

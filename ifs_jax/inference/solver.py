@@ -1,5 +1,7 @@
 """Runs each family's search on a picture, likeliest family first, until one matches."""
 
+import dataclasses
+import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +11,7 @@ from PIL import Image
 from ifs_jax.errors import InputError
 from ifs_jax.formats.library import Library, read_library
 from ifs_jax.inference.affine.search import MOST_MAPS
-from ifs_jax.inference.answer import Answer, Box, Finding
+from ifs_jax.inference.answer import RUNNERS_UP, Answer, Box, Finding, Interrupted, RunnerUp
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
 from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, GLANCE, NORMAL, Effort
@@ -25,6 +27,7 @@ FAMILIES = (*KINDS, "affine")
 # Low scores are mostly chance, so between poor fits the network's choice of family stands.
 _FAMILY_HEAD_START = 0.3
 _HEATS_FOR_LONG_SHOTS = 3
+_log = logging.getLogger(__name__)
 
 
 class Solver:
@@ -70,7 +73,7 @@ class Solver:
         return cls(load_network(checkpoint), effort, family, list(map(read_library, libraries)), catalogue, maps)
 
     def solve(self, picture: Image.Image, crop: Box | None = None) -> Answer:
-        """`picture` is in RGB. With `crop`, nothing outside that box is looked at."""
+        """`picture` is in RGB. With `crop`, nothing outside that box is looked at. Ctrl-C raises `Interrupted`."""
         started = time.perf_counter()
         left, top, right, bottom = whole = crop or (0, 0, *picture.size)
         if not (0 <= left < right <= picture.width and 0 <= top < bottom <= picture.height):
@@ -79,28 +82,38 @@ class Solver:
         picture = picture.crop(crop) if crop else picture
         if is_blank(picture):
             return Answer("none", 0.0, None, whole, time.perf_counter() - started)
-        found: list[tuple[bool, float, int, Finding, Attempt]] = []
-        for finding, attempt in self._findings(picture):
-            merit = finding.score + _FAMILY_HEAD_START * attempt.odds
-            found.append((finding.matches, merit, -len(found), finding, attempt))
-            if finding.matches:
-                break
-        if not found:
-            return Answer("none", 0.0, None, whole, time.perf_counter() - started)
-        *_, best, attempt = max(found)
-        others: list[Finding] = []
-        if best.matches and self._effort and not self._family:
-            tried = {other.family for *_, other in found if other.region == attempt.region}
-            best, *others = self._drawings.with_alternative(attempt.part, best, tried)
-        box = attempt.region
-        return Answer(
-            "match" if best.matches else "approximate",
-            best.score,
-            best.system,
-            (box[0] + left, box[1] + top, box[2] + left, box[3] + top),
-            time.perf_counter() - started,
-            tuple(other.system for other in others),
-        )
+        found: list[tuple[Finding, Attempt]] = []
+
+        def answer(others: Sequence[Finding] = ()) -> Answer:
+            seconds = time.perf_counter() - started
+            if not found:
+                return Answer("none", 0.0, None, whole, seconds)
+            best, attempt = max(found, key=_merit)
+            best, *others = others or [best]
+            box = attempt.region
+            return Answer(
+                "match" if best.matches else "approximate",
+                best.score,
+                best.system,
+                (box[0] + left, box[1] + top, box[2] + left, box[3] + top),
+                seconds,
+                tuple(other.system for other in others),
+                () if best.matches else _runners_up(best, [each for each, other in found if other.region == box]),
+            )
+
+        try:
+            for finding, attempt in self._findings(picture):
+                found.append((finding, attempt))
+                if finding.matches and self._effort and not self._family:
+                    tried = {other.family for _, other in found if other.region == attempt.region}
+                    return answer(self._drawings.with_alternative(attempt.part, finding, tried))
+                if finding.matches:
+                    break
+        except KeyboardInterrupt:
+            if not found:
+                raise
+            raise Interrupted(dataclasses.replace(answer(), interrupted=True)) from None
+        return answer()
 
     def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, Attempt]]:
         attempts = sorted(attempts_at(picture, self._network, self._family), key=lambda attempt: -attempt.weight)
@@ -116,17 +129,24 @@ class Solver:
             for rank, attempt in enumerate(attempts):
                 if rank and (level is None or attempt.weight < level.least_odds):
                     break
-                is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
-                effort = NORMAL if is_deep and is_remote else level
+                is_beside_point = not attempt.is_first_region or attempts[0].family == "lsystem"
+                effort = NORMAL if is_deep and is_beside_point and attempt.weight < NORMAL.least_odds else level
+                if effort is DEEP:
+                    _log.info("Searching deeper: %s (Ctrl-C gives the best so far)", attempt.family)
                 is_long_shot = rank > 0 and attempt.weight < 0.05
                 findings: Iterable[Finding | None]
                 if attempt.family == "lsystem":
-                    findings = [self._drawings.lsystem(attempt.part, effort)]
+                    findings = self._lsystem(attempt, effort, is_long_shot)
                 elif attempt.family == "affine":
                     findings = [self._affine(attempt, effort, is_long_shot)]
                 else:
                     findings = _escape_time(attempt, effort, is_long_shot)
                 yield from ((finding, attempt) for finding in findings if finding)
+
+    def _lsystem(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterable[Finding | None]:
+        if effort is None or is_long_shot or (attempt.reading.is_solid and effort is NORMAL and not self._family):
+            return [self._drawings.lsystem(attempt.part, effort)]
+        return self._drawings.any_lsystem(attempt.part, effort, insist=bool(self._family) or effort is DEEP)
 
     def _affine(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
         if attempt.is_first_region:
@@ -136,6 +156,20 @@ class Solver:
         # Maps can approximate anything, a window's frame too, so in a later region only a match counts.
         finding = self._drawings.affine(attempt.part, effort and (GLANCE if is_long_shot else NORMAL), insist=False)
         return finding if finding and finding.matches else None
+
+
+def _merit(found: tuple[Finding, Attempt]) -> tuple[bool, float]:
+    finding, attempt = found
+    return finding.matches, finding.score + _FAMILY_HEAD_START * attempt.odds
+
+
+def _runners_up(best: Finding, findings: Sequence[Finding]) -> tuple[RunnerUp, ...]:
+    """Searches that come to one figure score it alike, and the first stands for them."""
+    distinct = {round(best.score, 3): RunnerUp(best.system, best.score)}
+    for finding in findings:
+        for other in (RunnerUp(finding.system, finding.score), *finding.runners_up):
+            distinct.setdefault(round(other.score, 3), other)
+    return tuple(sorted([*distinct.values()][1:], key=lambda other: -other.score)[:RUNNERS_UP])
 
 
 def _escape_time(attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ MAX_STROKES = 10_000_000
 MAX_SYMBOLS = 200_000_000
 MAX_OPEN_BRACKETS = 1_000_000
 
-_LEFT, _RIGHT, _ABOUT, _NEGATE, _SAVE, _RESTORE, _DRAW, _MOVE, _NOTHING = range(9)
+LEFT, RIGHT, ABOUT, NEGATE, SAVE, RESTORE, DRAW, MOVE, NOTHING = range(9)
 
 
 class Turtle:
@@ -29,12 +29,12 @@ class Turtle:
         self._bodies = np.array([part for body in bodies for part in body], np.int64)
         self._starts = np.cumsum([0, *map(len, bodies)])
         self._rewritten = np.array([rules.get(symbol, symbol) != symbol for symbol in symbols])
-        letters = [_DRAW if s in draw else _MOVE if s in move else _NOTHING for s in symbols[len(COMMANDS) :]]
+        letters = [DRAW if s in draw else MOVE if s in move else NOTHING for s in symbols[len(COMMANDS) :]]
         self._actions = np.array([*range(len(COMMANDS)), *letters])
 
     def sizes(self, iterations: int) -> Float[np.ndarray, "iteration 3"]:
         """Strokes, symbols and `[` in the word after 0, 1, ... `iterations` rewritings: counted, not drawn."""
-        return _sizes(self._bodies, self._starts, self._actions, iterations)
+        return word_sizes(self._bodies, self._starts, self._actions, iterations)
 
     def strokes(self, angle: float, iterations: int) -> Complex[np.ndarray, "stroke 2"]:
         """Start and end of each unit stroke. The turtle starts at the origin, heading right."""
@@ -45,10 +45,10 @@ class Turtle:
         result = np.empty((int(strokes), 2), np.complex128)
         saved = np.empty((int(min(saves, MAX_OPEN_BRACKETS)), 2), np.complex128)
         turn = np.exp(1j * np.radians(angle))
-        fault = _walk(self._bodies, self._starts, self._rewritten, self._actions, iterations, turn, saved, result)
-        if fault == _RESTORE:
+        fault = walk(self._bodies, self._starts, self._rewritten, self._actions, iterations, turn, saved, result)
+        if fault == RESTORE:
             raise InputError("a ] has nothing to restore")
-        if fault == _SAVE:
+        if fault == SAVE:
             raise InputError(f"more than {MAX_OPEN_BRACKETS:,} brackets are open at once")
         return result
 
@@ -59,12 +59,12 @@ def turtle_for(axiom: str, rules: immutabledict[str, str], draw: str, move: str)
 
 
 @numba.njit(cache=True, nogil=True)
-def _sizes(
+def word_sizes(
     bodies: Int[np.ndarray, " part"], starts: Int[np.ndarray, " body"], actions: Int[np.ndarray, " symbol"], last: int
 ) -> Float[np.ndarray, "iteration 3"]:
     axiom = len(actions)
     sizes, totals = np.ones((axiom + 1, 3)), np.zeros((last + 1, 3))
-    sizes[:axiom, 0], sizes[:axiom, 2] = actions == _DRAW, actions == _SAVE
+    sizes[:axiom, 0], sizes[:axiom, 2] = actions == DRAW, actions == SAVE
     for iteration in range(last + 1):
         grown = np.zeros_like(sizes)
         for body in range(axiom + 1):
@@ -76,7 +76,7 @@ def _sizes(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _walk(
+def walk(
     bodies: Int[np.ndarray, " part"],
     starts: Int[np.ndarray, " body"],
     rewritten: np.ndarray,
@@ -86,7 +86,7 @@ def _walk(
     saved: Complex[np.ndarray, "bracket 2"],
     strokes: Complex[np.ndarray, "stroke 2"],
 ) -> int:
-    """Fills `strokes` depth first. Returns the action that failed, or _NOTHING.
+    """Fills `strokes` depth first. Returns the action that failed, or NOTHING.
 
     A symbol at a given depth and handedness always draws the same figure. Unless it leaves a bracket open or closes
     an outer one, its strokes are copied from its first occurrence, turned and shifted, instead of walked again.
@@ -134,27 +134,27 @@ def _walk(
             negated ^= outcome - 1
             continue
         action = actions[symbol]
-        if action == _DRAW:
+        if action == DRAW:
             strokes[drawn] = (position, position + heading)
             position += heading
             drawn += 1
-        elif action == _MOVE:
+        elif action == MOVE:
             position += heading
-        elif action <= _RIGHT:
+        elif action <= RIGHT:
             heading *= turn if action == negated else turn.conjugate()
-        elif action == _ABOUT:
+        elif action == ABOUT:
             heading = -heading
-        elif action == _NEGATE:
+        elif action == NEGATE:
             negated ^= 1
-        elif action == _SAVE:
+        elif action == SAVE:
             if opened == len(saved):
-                return _SAVE
+                return SAVE
             saved[opened] = (position, heading)
             opened += 1
-        elif action == _RESTORE:
+        elif action == RESTORE:
             if opened == 0:
-                return _RESTORE
+                return RESTORE
             opened -= 1
             position, heading = saved[opened]
             calls[depth, 5] = min(calls[depth, 5], opened)
-    return _NOTHING
+    return NOTHING

@@ -97,7 +97,6 @@ class Deducer:
                 yield work / most_work, None
             if best or work > most_work:
                 break
-        self.work = work
         if best:
             yield 1.0, self._deduction(*best)
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.answer import RUNNERS_UP, Finding, RunnerUp
 from ifs_jax.inference.lsystem import verdict
 from ifs_jax.inference.lsystem.colours import coloured
 from ifs_jax.inference.lsystem.fit import Fit, Level, bending_rate, displacement, with_angle
@@ -145,8 +145,15 @@ class Fitter:
             and (may_be_plain or not verdict.is_plain_shape(best))
             and not verdict.is_ambiguous(ink, fits[0], [*fits[1:], *self._angle_rivals(best)])
         )
-        placed = coloured(ink, best).placed(*ink.in_picture(best.pose, best.line_width), *ink.picture_shape)
-        return Finding(placed, comparison.detail, bool(matches))
+        others = () if matches else tuple(map(self._runner_up, fits[1 : 1 + RUNNERS_UP]))
+        return Finding(self._placed(best), comparison.detail, bool(matches), others)
+
+    def _runner_up(self, fit: Fit) -> RunnerUp:
+        return RunnerUp(self._placed(fit), verdict.compare(self.ink, fit).detail)
+
+    def _placed(self, fit: Fit) -> LSystem:
+        ink = self.ink
+        return coloured(ink, fit).placed(*ink.in_picture(fit.pose, fit.line_width), *ink.picture_shape)
 
 
 def _bent_if_worthwhile(straight: Fit, bent: Fit) -> Fit:

@@ -41,6 +41,12 @@ class Ink(Marks):
         return cv2.convexHull(cv2.findNonZero(self.inked.view(np.uint8)))
 
     @functools.cached_property
+    def is_connected(self) -> bool:
+        """Whether most of the ink is in one piece, as a turtle leaves it unless it lifts its pen."""
+        _, _, boxes, _ = cv2.connectedComponentsWithStats(self.inked.view(np.uint8))
+        return bool(boxes[1:, cv2.CC_STAT_AREA].max() > 0.5 * self.inked.sum())
+
+    @functools.cached_property
     def is_dense(self) -> bool:
         """Whether the figure looks like a filled convex shape from afar, so that only its fine detail tells."""
         reach = int(self.diameter / 25) + 1

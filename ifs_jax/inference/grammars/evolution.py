@@ -1,0 +1,178 @@
+"""Breeds grammars whose drawings lie ever nearer the ink, from random ones and from any that are suggested."""
+
+import collections
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numba
+import numpy as np
+from jaxtyping import Complex, Float, Int
+
+from ifs_jax.inference.grammars import genome as genes
+from ifs_jax.inference.grammars.genome import ANGLE, AXIOM, BODY, FIRST_LETTER, MOST_STROKES, SETTINGS, SIZE, Genome
+from ifs_jax.inference.grammars.likeness import Target, distance
+from ifs_jax.inference.grammars.mutation import CURVE, KINDS, PLANT, fresh, mutate
+from ifs_jax.inference.lsystem.fit import Fit
+from ifs_jax.parallel import thread_map
+from ifs_jax.systems import LSystem
+from ifs_jax.systems.raster import Pose
+from ifs_jax.systems.turtle import SAVE
+
+# In each round.
+_FRESH, _PARENTS, _CHILDREN = 1500, 24, 300
+CANDIDATES_A_ROUND = _FRESH * (len(KINDS) + 2) + _PARENTS * _CHILDREN
+_KEPT_FRESH, _KEPT_CHILDREN, _MOST_LIVING = 12, 5, 1500
+# Shares of a grammar's distance: added for each symbol, and for each time that it was a parent.
+_PER_SYMBOL, _PER_BROOD = 0.008, 0.08
+_PARENTS_A_NICHE = 2
+_MUTANTS = -1
+
+
+@dataclasses.dataclass
+class Individual:
+    genome: Genome
+    cost: float
+    strokes: int
+    pose: Complex[np.ndarray, " 3"]
+    broods: int = 0
+
+    @property
+    def figure(self) -> float:
+        """The distance alone, which differs between any two figures."""
+        return round(self.cost / _length_factor(self.genome), 7)
+
+    @property
+    def niche(self) -> tuple[int, ...]:
+        """Grammars that differ in these compete less, so that one kind of near miss does not take over."""
+        rule = self.genome[0, BODY : BODY + self.genome[0, SIZE]]
+        letters, branches = int((rule >= FIRST_LETTER).sum()), int((rule == SAVE).sum())
+        has_second = bool((rule > FIRST_LETTER).any())
+        return letters, branches, has_second, self.genome[AXIOM, SIZE] > 1, self.genome[SETTINGS, ANGLE] // 2500
+
+
+class Population:
+    def __init__(self, target: Target, angles: Sequence[float], suggestions: Iterable[LSystem]) -> None:
+        """`angles` are those worth trying exactly, each as often as it is listed."""
+        self._target, self._angles = target, np.array(angles, float)
+        self._living: dict[bytes, Individual] = {}
+        self._rounds, self._fresh_limits = 0, dict.fromkeys(KINDS, math.inf)
+        self._suggested: list[Individual] = []
+        self.suggest(suggestions)
+
+    def suggest(self, systems: Iterable[LSystem]) -> None:
+        """Each will be a parent once, however far it lies from the ink."""
+        for system in systems:
+            if (genome := genes.encode(system)) is not None:
+                strokes = int(np.clip(system.turtle.sizes(system.iterations)[-1, 0], 1, MOST_STROKES))
+                self._suggested.append(Individual(genome, math.inf, strokes, np.zeros(3, complex)))
+
+    def breed(self) -> None:
+        """One round. It depends on its number alone for its randomness, however many threads share it."""
+        parents = [*itertools.islice(self.leaders(_PARENTS_A_NICHE, _PER_BROOD), _PARENTS), *self._suggested[:_PARENTS]]
+        for parent in parents:
+            parent.broods += 1
+        del self._suggested[:_PARENTS]
+        jobs = [*((kind, None) for kind in (*KINDS, CURVE, PLANT)), *((_MUTANTS, parent) for parent in parents)]
+        self._rounds += 1
+        for (kind, _), brood in zip(jobs, list(thread_map(self._brood, enumerate(jobs))), strict=True):
+            if kind != _MUTANTS and len(brood) == _KEPT_FRESH:
+                self._fresh_limits[kind] = 1.05 * max(child.cost for child in brood)
+            for child in brood:
+                known = self._living.setdefault(child.genome[:SETTINGS].tobytes(), child)
+                if child.cost < known.cost:
+                    known.genome, known.cost, known.strokes, known.pose = (
+                        child.genome,
+                        child.cost,
+                        child.strokes,
+                        child.pose,
+                    )
+        self._living = dict(sorted(self._living.items(), key=lambda item: item[1].cost)[:_MOST_LIVING])
+
+    @property
+    def lowest_cost(self) -> float:
+        return min((each.cost for each in self._living.values()), default=math.inf)
+
+    def leaders(self, per_niche: int, per_brood: float = 0) -> Iterator[Individual]:
+        """From the best down. Of the grammars that draw one figure, only the shortest counts."""
+        figures = {each.figure: each for each in reversed(self._living.values())}
+        niches = collections.Counter[tuple[int, ...]]()
+        for each in sorted(figures.values(), key=lambda each: each.cost * (1 + per_brood * each.broods)):
+            niches[each.niche] += 1
+            if niches[each.niche] <= per_niche:
+                yield each
+
+    def fit_of(self, individual: Individual) -> Fit:
+        scale, origin, is_mirrored = individual.pose.tolist()
+        system = dataclasses.replace(genes.decode(individual.genome), mirror=not is_mirrored)
+        return Fit(system, Pose(scale, origin).magnified(1 / self._target.factor))
+
+    def _brood(self, job: tuple[int, tuple[int, Individual | None]]) -> list[Individual]:
+        number, (kind, parent) = job
+        if parent:
+            start = (parent.genome, parent.strokes, 1.25 * parent.cost + 0.005, _CHILDREN, _KEPT_CHILDREN)
+        else:
+            start = (genes.blank(), 0, self._fresh_limits[kind], _FRESH, _KEPT_FRESH)
+        found = _best_children(kind, *start, self._target, self._angles, 1000 * self._rounds + number)
+        return [Individual(*child) for child in zip(*found, strict=True) if child[1] < start[2]]
+
+
+@numba.njit(cache=True, nogil=True)
+def _length_factor(genome: Genome) -> float:
+    return 1 + _PER_SYMBOL * (genome[:AXIOM, SIZE].sum() + genome[AXIOM, SIZE] / 2)
+
+
+@numba.njit(cache=True, nogil=True)
+def _best_children(
+    kind: int,
+    parent: Genome,
+    parent_strokes: int,
+    limit: float,
+    count: int,
+    kept: int,
+    target: Target,
+    angles: Float[np.ndarray, " angle"],
+    seed: int,
+) -> tuple[
+    Int[np.ndarray, "child row place"],
+    Float[np.ndarray, " child"],
+    Int[np.ndarray, " child"],
+    Complex[np.ndarray, "child 3"],
+]:
+    """Genomes, costs, numbers of strokes and poses. Places that no child has earned keep `limit` as their cost."""
+    np.random.seed(seed)
+    genomes, costs = np.zeros((kept, *parent.shape), np.int16), np.full(kept, limit)
+    sizes, poses = np.zeros(kept, np.int64), np.zeros((kept, 3), np.complex128)
+    strokes, pose = np.empty((MOST_STROKES, 2), np.complex128), np.zeros(3, np.complex128)
+    for number in range(count):
+        if kind == _MUTANTS:
+            child, wanted = parent.copy(), parent_strokes * np.exp(np.random.normal(0, 0.9 * (number > 0)))
+            if number > 8:
+                mutate(child, angles)
+        else:
+            child, wanted = fresh(kind, angles), np.exp(np.random.uniform(np.log(40), np.log(2500)))
+        factor, place = _length_factor(child), costs.argmax()
+        angle, best, stride = child[SETTINGS, ANGLE], 1.15 * costs[place], 0.0
+        # A child that comes near gets a short search for its angle, unless a lattice calls for the one it has.
+        for attempt in range(8):
+            child[SETTINGS, ANGLE] = angle + stride
+            size = genes.draw(child, wanted, strokes)
+            cost = factor * distance(strokes[:size], target, best / factor, pose) if size else np.inf
+            if cost < best:
+                angle, best = child[SETTINGS, ANGLE], cost
+                for other in range(kept):
+                    if costs[other] < limit and (genomes[other, :SETTINGS] == child[:SETTINGS]).all():
+                        place = other
+                if cost < costs[place]:
+                    costs[place], sizes[place] = cost, size
+                    genomes[place], poses[place] = child, pose
+                if attempt == 0:
+                    stride = np.random.normal(0, 0.1) * angle
+            elif attempt == 0:
+                break
+            else:
+                stride *= -0.65
+            if attempt == 0 and angle > 5500 and (angle % 1500 == 0 or 36000 % angle == 0) and number > 8:
+                break
+    return genomes, costs, sizes, poses

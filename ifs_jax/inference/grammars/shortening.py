@@ -1,0 +1,121 @@
+"""The shortest and plainest spelling of a grammar that draws the very same strokes."""
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ifs_jax.errors import InputError
+from ifs_jax.inference.lsystem.fit import Fit
+from ifs_jax.systems import LSystem
+from ifs_jax.systems.raster import Pose
+from ifs_jax.systems.turtle import COMMANDS
+
+_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJ", "fghij", "XYZWV"
+_MIRROR = str.maketrans("+-", "-+")
+_AXIOM = ""
+
+
+def symbol_count(system: LSystem) -> int:
+    return len(system.axiom) + sum(1 + len(body) for body in system.rules.values())
+
+
+def shortened(fit: Fit) -> Fit:
+    """The pose follows, so that the strokes stay where they are."""
+    fit = dataclasses.replace(fit, system=plain(fit.system))
+    figure = _figure(fit.system)
+    while True:
+        forms = (dataclasses.replace(form, mirror=mirror) for form in _shorter(fit.system) for mirror in (False, True))
+        system = next((form for form in forms if np.array_equal(_figure(form), figure)), None)
+        if system is None:
+            return fit
+        (old, old_end), (new, new_end) = fit.system.screen_strokes()[0], system.screen_strokes()[0]
+        pose = Pose(fit.pose.scale * (old_end - old) / (new_end - new), 0j, fit.pose.stretch)
+        fit = dataclasses.replace(fit, system=plain(system), pose=pose.pinned(new, fit.pose.apply(old)))
+
+
+def plain(system: LSystem) -> LSystem:
+    """The same strokes in the same place, with a positive angle, the usual letters and no idle rules."""
+    axiom, iterations, used = system.axiom, system.iterations, ""
+    if len(axiom) == 1 and iterations and axiom not in "".join(system.rules.values()):
+        axiom, iterations = system.rules.get(axiom, axiom), iterations - 1
+    found = axiom
+    while found:
+        used += found
+        found = "".join(system.rules.get(letter, "") for letter in found)
+        found = "".join(dict.fromkeys(letter for letter in found if letter not in used))
+    letters = [letter for letter in dict.fromkeys(used) if letter not in COMMANDS]
+    draw, move = ([letter for letter in letters if letter in some] for some in (system.draw, system.move))
+    move = [letter for letter in move if letter not in draw]
+    idle = [letter for letter in letters if letter not in draw + move]
+    names = dict(itertools.chain(*map(zip, (draw, move, idle), (_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES))))
+    table = str.maketrans(names) | (_MIRROR if system.angle < 0 else {})
+    rules = {names[letter]: system.rules.get(letter, letter).translate(table) for letter in letters}
+    return LSystem(
+        axiom.translate(table),
+        {letter: body for letter, body in rules.items() if body != letter},
+        abs(system.angle),
+        iterations,
+        _DRAWING_NAMES[: len(draw)],
+        _MOVING_NAMES[: len(move)],
+        mirror=system.mirror,
+    )
+
+
+def _shorter(system: LSystem) -> Iterator[LSystem]:
+    words = {_AXIOM: system.axiom, **system.rules}
+
+    def changed(changes: dict[str, str]) -> LSystem:
+        rules = words | changes
+        return dataclasses.replace(system, axiom=rules.pop(_AXIOM), rules=rules)
+
+    for letter, word in words.items():
+        yield from (changed({letter: shorter}) for shorter in dict.fromkeys(_cuts(word, system.angle)))
+    for letter in system.rules:
+        # One letter may do another's work, or none at all.
+        for other in ("", *(each for each in system.rules if each != letter)):
+            merged = changed({each: word.replace(letter, other) for each, word in words.items()} | {letter: letter})
+            yield dataclasses.replace(
+                merged, rules={each: body for each, body in merged.rules.items() if each != letter}
+            )
+
+
+def _cuts(word: str, angle: float) -> Iterator[str]:
+    """The word less a branch, a pair of brackets, a symbol or two that may cancel; or with a run of turns respelled."""
+    opened = []
+    for place, symbol in enumerate(word):
+        if symbol == "[":
+            opened.append(place)
+        elif symbol == "]" and opened:
+            start = opened.pop()
+            yield word[:start] + word[place + 1 :]
+            yield word[:start] + word[start + 1 : place] + word[place + 1 :]
+            for turn in "+-":
+                # A branch that turns back at its end, as in +[F]-.
+                if word[start - 1 : start] == turn and word[place + 1 : place + 2] == turn.translate(_MIRROR):
+                    yield f"{word[: start - 1]}[{turn}{word[start + 1 : place]}]{word[place + 2 :]}"
+        else:
+            yield word[:place] + word[place + 1 :]
+    for run in re.finditer(r"[-+|]{2,}", word):
+        wanted = angle * (run[0].count("+") - run[0].count("-")) + 180 * run[0].count("|")
+        for count in sorted(range(1 - len(run[0]), len(run[0])), key=abs):
+            if (count * angle - wanted) % 360 == 0:
+                yield word[: run.start()] + "+" * count + "-" * -count + word[run.end() :]
+    for first, second in itertools.combinations((each.start() for each in re.finditer(r"[-+|!]", word)), 2):
+        if word[first] == word[second].translate(_MIRROR) and (word[first] in "|!" or second == len(word) - 1):
+            yield word[:first] + word[first + 1 : second] + word[second + 1 :]
+
+
+def _figure(system: LSystem) -> np.ndarray:
+    """The middles of the distinct strokes, as seen from the first."""
+    try:
+        strokes = system.screen_strokes()
+    except InputError:
+        return np.empty(0)
+    if not len(strokes):
+        return np.empty(0)
+    middles = (strokes.mean(1) - strokes[0, 0]) / (strokes[0, 1] - strokes[0, 0])
+    # An odd direction and offset keep a lattice's points apart, and off the edges of the rounding.
+    return np.unique(np.floor(1e4 * (middles.real + np.e * middles.imag) + 0.37))
