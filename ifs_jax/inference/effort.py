@@ -9,8 +9,9 @@ class Effort:
     julia_starts: int = 32_768
     julia_finalists: int = 3
     lsystem_shortlist: int = 96
-    # For grammars in no catalogue: rounds of breeding, and the work of deducing one, in skeletons tried.
+    # For grammars in no catalogue: rounds of breeding, strokes laid in tracing, and skeletons tried in deducing.
     grammar_rounds: int = 3
+    tracing_work: float = 8e3
     deduction_work: float = 2e7
     affine_classics: int = 4
     affine_rounds: int = 8
@@ -29,6 +30,7 @@ DEEP = Effort(
     julia_finalists=10,
     lsystem_shortlist=768,
     grammar_rounds=50,
+    tracing_work=1e5,
     deduction_work=5e8,
     affine_classics=12,
     affine_rounds=48,

@@ -1,32 +1,27 @@
-"""Reads a drawing as a graph of unit strokes, by laying them one at a time where they explain the most ink."""
+"""Reads a drawing as a graph of unit strokes, at whichever step and headings explain the ink best."""
 
-import heapq
-import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Complex, Float, Int
 
-from ifs_jax.inference.grammars.lines import Lines, Pen, ink_at
-from ifs_jax.inference.imaging import Plane
+from ifs_jax.inference.grammars.growth import grow, pose_equations
+from ifs_jax.inference.grammars.lines import Lines
 
 MOST_STROKES = 6000
-_STEPS, _SEEDS = 5, 4
+_STEPS, _SEEDS = 7, 6
 # Angles are mostly multiples of 5 degrees, even where too few runs are clear enough to show it.
 _USUAL_DIRECTIONS = 36
 # In pixels, between the ends of strokes in neighbouring directions. With less, short strokes can trace anything.
-_LEAST_PARTING = 0.45
-# A stroke is laid if it explains this share of what a lone stroke would.
-_LEAST_GAIN = 0.25
-# In pixels.
-_SAME_CORNER = 0.35
+_LEAST_PARTING = 0.65
+# A pose that moves no corner more pixels than this is settled.
+_SETTLED, _MOST_REPEATS = 0.08, 3
+# Where many strokes are lighter than this, they share their ink with others, and the step or the headings are wrong.
+_LEAST_WEIGHT = 0.5
 # Shares of the ink's squared sum that a graph leaves unexplained.
-_COMPLETE, _USABLE = 0.04, 0.1
-
-# A stroke's pixels: row and column; then its ink there, the slope of that across the stroke, and the place along it.
-Footprint = tuple[Int[np.ndarray, "pixel 2"], Float[np.ndarray, "pixel 3"]]
+_COMPLETE, _USABLE = 0.03, 0.08
 
 
 class Graph(NamedTuple):
@@ -35,29 +30,44 @@ class Graph(NamedTuple):
     corners: Complex[np.ndarray, " corner"]
     # The corner at each end, and the heading from the first to the second.
     strokes: Int[np.ndarray, "stroke 3"]
-    # Each stroke's ink, where the usual stroke's is 1. Most programs draw a retraced stroke a little heavier.
+    # Each stroke's ink, of which a lone line has about 1. Most programs draw a retraced stroke a little heavier.
     weights: Float[np.ndarray, " stroke"]
     full_turn: int
     origin: complex
     scale: complex
+    # Of the ink's squared sum, and the most in any pixel where a line's is 1.
     unexplained: float
+    strongest_left: float
 
 
-def trace(lines: Lines) -> Graph | None:
-    """None if the strokes are too short or too crowded to tell apart, or keep to no step."""
-    best, counts = None, [count for count, _ in lines.direction_counts()[:1]]
-    for step, count in itertools.product(lines.steps()[:_STEPS], dict.fromkeys([*counts, _USUAL_DIRECTIONS])):
-        if step * math.pi / count < _LEAST_PARTING:
+def trace(lines: Lines, most_work: float) -> Graph | None:
+    """None if the strokes are too short or too crowded to tell apart. Work counts the candidate strokes laid."""
+    best, work = None, 0
+    for full_turn, start, scale in _guesses(lines):
+        # A shorter step can draw the same and more, so it must be clearly better.
+        lead = 0.6 if best and abs(scale) < 0.9 * abs(best.scale) else 0.98
+        if best and lead * best.unexplained < _COMPLETE / 2:
             continue
-        for start, scale in _seeds(lines, step):
-            graph = _grown(lines, 2 * count, start, scale)
-            # A shorter step can draw the same and more, so it must be clearly better.
-            lead = 0.7 if best and step < 0.9 * abs(best.scale) else 0.98
-            if graph and graph.unexplained < (lead * best.unexplained if best else _USABLE):
-                best = graph
-        if best and best.unexplained < _COMPLETE and _leaves_no_stroke(lines, best):
+        graph, done = _grown(lines, full_turn, start, scale)
+        if graph and graph.unexplained < (lead * best.unexplained if best else _USABLE):
+            best = graph
+        work += done
+        if work > most_work or (best and best.unexplained < _COMPLETE and best.strongest_left < 0.6):
             break
     return best and _with_fewest_headings(best)
+
+
+def _guesses(lines: Lines) -> Iterator[tuple[int, complex, complex]]:
+    """A number of headings, a corner and a first step, the likeliest first."""
+    counts = dict.fromkeys([*(count for count, _ in lines.direction_counts()[:1]), _USUAL_DIRECTIONS])
+    guesses = [
+        ((1 + place) * (1 + rank / 2) * (1 + 2 * is_usual), 2 * count, start, scale)
+        for place, step in enumerate(lines.steps()[:_STEPS])
+        for rank, (start, scale) in enumerate(_seeds(lines, step))
+        for is_usual, count in enumerate(counts)
+        if step * math.pi / count > _LEAST_PARTING
+    ]
+    return (guess[1:] for guess in sorted(guesses, key=lambda guess: guess[0]))
 
 
 def _with_fewest_headings(graph: Graph) -> Graph:
@@ -70,11 +80,6 @@ def _with_fewest_headings(graph: Graph) -> Graph:
     )
 
 
-def _leaves_no_stroke(lines: Lines, graph: Graph) -> bool:
-    drawn = _painted(lines.plane, lines.pen, graph.origin + graph.scale * graph.corners[graph.strokes[:, :2]])
-    return bool((lines.plane - 1.5 * drawn).max() < lines.pen.peak / 2)
-
-
 def _seeds(lines: Lines, step: float) -> list[tuple[complex, complex]]:
     """The start and the first step of the runs that are nearest to a whole number of steps."""
     lengths = abs(lines.spans)
@@ -84,154 +89,31 @@ def _seeds(lines: Lines, step: float) -> list[tuple[complex, complex]]:
     return [(starts[run], scales[run]) for run in np.argsort(errors)[:_SEEDS] if errors[run] < 2]
 
 
-def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex) -> Graph | None:
+def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex) -> tuple[Graph | None, int]:
     """Small errors of step add up over a distance, so the graph is grown anew after each refitting of its pose."""
-    plane, pen, scale, limit, laid = lines.plane, lines.pen, first_step, 3, 0
-    while limit < 2 * MOST_STROKES and abs(scale - first_step) < 1 + 0.1 * abs(first_step):
-        corners, strokes = _grow(plane, pen, full_turn, origin, scale, limit)
-        if len(strokes) < 3:
+    plane, pen, scale, most_corners, repeats, work = lines.plane, lines.pen, first_step, 2, 0, 0
+    expected = float(plane.sum()) / (pen.peak * pen.spread * math.sqrt(2 * math.pi) * abs(first_step))
+    while (
+        expected < MOST_STROKES
+        and most_corners < 8 * expected + 20
+        and abs(scale - first_step) < 1 + 0.15 * abs(first_step)
+    ):
+        corners, strokes, rest, is_finished = grow(plane, pen, full_turn, origin, scale, most_corners)
+        links, weights = strokes.links[strokes.is_alive], strokes.weights[strokes.is_alive]
+        work += len(corners) * (1 + len(corners) // 2000) + 20
+        if not len(links):
             break
-        for _ in range(2):
-            normal, pull, weights, unexplained = _pose_equations(plane, pen, corners[strokes[:, :2]], origin, scale)
-            # Damping holds still what the strokes do not settle, such as the step along a straight line.
-            change = np.linalg.solve(normal + 0.1 * normal[:2, :2].trace() / len(strokes) * np.eye(4), pull)
-            origin, scale = origin + complex(*change[:2]), scale + complex(*change[2:])
-        if len(strokes) <= laid:
-            weights /= np.quantile(weights, 0.3)
-            return Graph(corners, strokes, weights, full_turn, origin, scale, unexplained)
-        laid, limit = len(strokes), 2 * len(strokes)
-    return None
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _new_footprint(plane: Plane) -> Footprint:
-    size = 12 * (max(plane.shape) + 1)
-    return np.empty((size, 2), np.int64), np.empty((size, 3))
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _find_footprint(plane: Plane, pen: Pen, start: complex, end: complex, footprint: Footprint) -> int:
-    """Fills `footprint`, and returns its number of pixels."""
-    pixels, values = footprint
-    length, reach, count = abs(end - start), min(2.8 * pen.spread, 3.5), 0
-    direction = (end - start) / length
-    is_steep = abs(direction.imag) > abs(direction.real)
-    if is_steep:
-        start, direction = complex(start.imag, start.real), complex(direction.imag, direction.real)
-    height, width = (plane.shape[1], plane.shape[0]) if is_steep else plane.shape
-    far = start.real + length * direction.real
-    for x in range(max(int(min(start.real, far) - reach), 0), min(int(max(start.real, far) + reach) + 1, width)):
-        middle = start.imag + (x + 0.5 - start.real) * direction.imag / direction.real
-        half = reach / abs(direction.real)
-        for y in range(max(int(middle - half + 0.5), 0), min(int(middle + half + 0.5), height)):
-            place = (complex(x + 0.5, y + 0.5) - start) * direction.conjugate()
-            # Ends fade so that strokes in line add up to an even line.
-            fading = min(0.5 + min(place.real, length - place.real) / (2.8 * pen.spread), 1.0)
-            if fading > 0:
-                amount = pen.peak * fading * math.exp(-0.5 * (place.imag / pen.spread) ** 2)
-                pixels[count, 0], pixels[count, 1] = (x, y) if is_steep else (y, x)
-                values[count, 0], values[count, 2] = amount, place.real / length
-                values[count, 1] = amount * place.imag / pen.spread**2 * (-1 if is_steep else 1)
-                count += 1
-    return count
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _paint(drawn: Plane, pen: Pen, start: complex, end: complex, footprint: Footprint) -> None:
-    pixels, values = footprint
-    for pixel in range(_find_footprint(drawn, pen, start, end, footprint)):
-        row, column = pixels[pixel, 0], pixels[pixel, 1]
-        drawn[row, column] = min(drawn[row, column] + values[pixel, 0], pen.ceiling)
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _painted(plane: Plane, pen: Pen, ends: Complex[np.ndarray, "stroke 2"]) -> Plane:
-    drawn, footprint = np.zeros(plane.shape, np.float32), _new_footprint(plane)
-    for stroke in range(len(ends)):
-        _paint(drawn, pen, ends[stroke, 0], ends[stroke, 1], footprint)
-    return drawn
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _gain(plane: Plane, drawn: Plane, pen: Pen, start: complex, end: complex, footprint: Footprint) -> float:
-    """How much of the squared error one more stroke would remove: 1 for a lone stroke, and 0 if it leaves the ink."""
-    for place in range(1, 12):
-        if ink_at(plane, start + (end - start) * place / 12) < 0.35 * pen.peak:
-            return 0.0
-    pixels, values = footprint
-    gain, whole = 0.0, 1e-9
-    for pixel in range(_find_footprint(plane, pen, start, end, footprint)):
-        wanted, before = plane[pixels[pixel, 0], pixels[pixel, 1]], drawn[pixels[pixel, 0], pixels[pixel, 1]]
-        after = min(before + values[pixel, 0], pen.ceiling)
-        # Ink beyond the stroke's own earns nothing, or a false stroke through a thicket would beat the true ones.
-        wanted = min(wanted, after + 0.2 * values[pixel, 0])
-        gain += (wanted - before) ** 2 - (wanted - after) ** 2
-        whole += values[pixel, 0] ** 2
-    return gain / whole
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _grow(
-    plane: Plane, pen: Pen, full_turn: int, origin: complex, scale: complex, limit: int
-) -> tuple[Complex[np.ndarray, " corner"], Int[np.ndarray, "stroke 3"]]:
-    drawn, footprint = np.zeros(plane.shape, np.float32), _new_footprint(plane)
-    headings = np.exp(2j * np.pi * np.arange(full_turn) / full_turn)
-    corners, strokes = np.zeros(limit + 1, np.complex128), np.empty((limit, 3), np.int64)
-    corner_count, stroke_count = 1, 0
-    # Gains only fall as ink is explained, so a stale one is a bound, and is renewed when it comes to the top.
-    queue = [(-9.0, 0, heading) for heading in range(full_turn)]
-    while queue and stroke_count < limit:
-        _, corner, heading = heapq.heappop(queue)
-        far = corners[corner] + headings[heading]
-        start, end = origin + scale * corners[corner], origin + scale * far
-        gain = _gain(plane, drawn, pen, start, end, footprint)
-        if gain < _LEAST_GAIN:
-            continue
-        if queue and gain < -queue[0][0]:
-            heapq.heappush(queue, (-gain, corner, heading))
-            continue
-        _paint(drawn, pen, start, end, footprint)
-        other, tolerance = 0, (_SAME_CORNER / abs(scale)) ** 2
-        while other < corner_count and ((corners[other] - far) * (corners[other] - far).conjugate()).real > tolerance:
-            other += 1
-        if other == corner_count:
-            corners[other], corner_count = far, corner_count + 1
-            for onward in range(full_turn):
-                heapq.heappush(queue, (-9.0, other, onward))
-        strokes[stroke_count, 0], strokes[stroke_count, 1], strokes[stroke_count, 2] = corner, other, heading
-        stroke_count += 1
-    return corners[:corner_count], strokes[:stroke_count]
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _pose_equations(
-    plane: Plane, pen: Pen, ends: Complex[np.ndarray, "stroke 2"], origin: complex, scale: complex
-) -> tuple[Float[np.ndarray, "4 4"], Float[np.ndarray, " 4"], Float[np.ndarray, " stroke"], float]:
-    """Gauss-Newton equations for the origin and scale, each stroke's weight, and the share of ink unexplained."""
-    placed = origin + scale * ends
-    drawn, footprint = _painted(plane, pen, placed), _new_footprint(plane)
-    pixels, values = footprint
-    normal, pull, slopes, weights = np.zeros((4, 4)), np.zeros(4), np.empty(4), np.ones(len(ends))
-    for stroke in range(len(ends)):
-        start, end = placed[stroke, 0], placed[stroke, 1]
-        side, found, own = 1j * (end - start) / abs(end - start), 0.0, 1e-9
-        for pixel in range(_find_footprint(plane, pen, start, end, footprint)):
-            wanted, shown = plane[pixels[pixel, 0], pixels[pixel, 1]], drawn[pixels[pixel, 0], pixels[pixel, 1]]
-            amount, slope = values[pixel, 0], values[pixel, 1]
-            lever = side * (ends[stroke, 0] + values[pixel, 2] * (ends[stroke, 1] - ends[stroke, 0])).conjugate()
-            slopes[0], slopes[1], slopes[2], slopes[3] = side.real, side.imag, lever.real, lever.imag
-            # Ink that no stroke explains yet must not pull.
-            trust = 1 / (1 + (2 * max(wanted - shown, 0.0) / pen.peak) ** 4)
-            for row in range(4):
-                pull[row] += trust * slope * slopes[row] * (wanted - shown)
-                for column in range(4):
-                    normal[row, column] += trust * slope * slope * slopes[row] * slopes[column]
-            share = (amount / max(shown, amount + 1e-9)) ** 4 * (0.15 < values[pixel, 2] < 0.85)
-            found, own = found + share * (wanted - shown), own + share * amount
-        weights[stroke] += found / own
-    missed = whole = 1e-9
-    for row in range(plane.shape[0]):
-        for column in range(plane.shape[1]):
-            missed += (plane[row, column] - drawn[row, column]) ** 2
-            whole += plane[row, column] ** 2
-    return normal, pull, weights, missed / whole
+        normal, pull = pose_equations(corners, strokes, rest, pen, scale / abs(scale))
+        # Damping holds still what the strokes do not settle, such as the step along a straight line.
+        change = np.linalg.solve(normal + 0.03 * normal[:2, :2].trace() / len(links) * np.eye(4), pull).view(complex)
+        moved = abs(change[0] + change[1] * corners[links[:, 1]]).max()
+        if is_finished and (moved < _SETTLED or repeats == _MOST_REPEATS):
+            unexplained = float(np.square(rest).sum() / np.square(plane).sum())
+            left = float(rest.max()) / pen.peak
+            return Graph(corners, links, weights, full_turn, origin, scale, unexplained, left), work
+        if most_corners > 15 and np.quantile(weights, 0.3) < _LEAST_WEIGHT:
+            break
+        origin, scale = origin + complex(change[0]), scale + complex(change[1])
+        is_held = is_finished or (moved > 3 * _SETTLED and repeats < _MOST_REPEATS)
+        most_corners, repeats = (most_corners, repeats + 1) if is_held else (2 * most_corners, 0)
+    return None, work

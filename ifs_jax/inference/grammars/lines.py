@@ -75,7 +75,8 @@ def _log_odds(
 
 
 def measure(ink: Ink) -> Lines:
-    factor = min(_WIDEST * ink.line_length / float(ink.amounts.sum()), 1)
+    width = float(ink.amounts.sum()) / ink.line_length
+    factor = _WIDEST / width if width > 1.4 * _WIDEST else 1
     plane = blur(reduced(ink.amounts, factor), 0.6)
     crests = cv2.dilate(plane, np.ones((3, 3)))
     rows, columns = np.nonzero((plane >= 0.8 * crests) & (plane > 0.15 * plane.max()))

@@ -1,8 +1,10 @@
 """Seeks a new grammar in two ways by turns: deduced from the strokes where they show, and bred from the shape."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from tqdm import tqdm
 
 from ifs_jax.inference.answer import Finding
@@ -17,6 +19,7 @@ from ifs_jax.inference.lsystem.contest import finalists, judged, ranked
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.inference.lsystem.fitter import Fitter
 from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.parallel import thread_map
 from ifs_jax.systems import LSystem
 
 _USUAL_ANGLES = (*[90.0] * 6, *[60.0] * 5, 72.0, 72.0, 120.0, 120.0, 45.0, 36.0, 30.0)
@@ -25,6 +28,8 @@ _CLEAR_DIRECTIONS = 1.0
 _REDRAWN, _REDRAWN_A_NICHE = 24, 3
 # As `finalists` counts them, so that most of those redrawn get a close look.
 _CONTEST_SIZE = 60
+# A misfit that may be a match, and how many shorter grammars then get a second look.
+_NEARLY, _SHORTER_RIVALS = 0.05, 5
 
 # The share of a method's work that is done, and new fits at full resolution.
 Step = tuple[float, list[Fit]]
@@ -33,7 +38,7 @@ Step = tuple[float, list[Fit]]
 def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterator[Finding]:
     """Ever better findings, up to a match. `suggestions` are grammars that may be near the answer."""
     fitter, lines = Fitter(ink), measure(ink)
-    graph = trace(lines)
+    graph = trace(lines, effort.tracing_work)
     methods = {
         _bred(fitter, Population(target_of(ink), _angles(lines, graph), suggestions), effort.grammar_rounds): 1e-3
     }
@@ -104,10 +109,27 @@ def _bred(fitter: Fitter, population: Population, rounds: int) -> Iterator[Step]
         fits = finalists(fitter, starts, _CONTEST_SIZE, standard) if starts else []
         if fits:
             fits = [_ranked_by_length(shortened(fit)) for fit in fits[:3]] + fits[3:]
+            if fits[0].misfit < _NEARLY:
+                fits = ranked([*fits, *_shorter_rivals(fitter, population, fits[0])])
             leader_fit = fitter.middle.refine(fits[0], 0)
             standard = min(standard or leader_fit, leader_fit, key=lambda fit: fit.misfit)
             population.suggest(fit.system for fit in fits[:2])
         yield done / rounds, fits
+
+
+def _shorter_rivals(fitter: Fitter, population: Population, leader: Fit) -> list[Fit]:
+    """Shorter grammars, drawn with as many strokes as the leader. At another depth they may have seemed worse."""
+    wanted, forms = len(leader.system.strokes()), []
+    for each in itertools.islice(population.leaders(_REDRAWN_A_NICHE), 4 * _REDRAWN):
+        system = plain(population.fit_of(each).system)
+        if each.cost < 2 * population.lowest_cost and symbol_count(system) < symbol_count(leader.system):
+            ratios = system.turtle.sizes(system.iterations + 4)[:, 0] / wanted
+            counts = np.flatnonzero((ratios > 0.45) & (ratios < 1.5))[-1:]
+            forms += [dataclasses.replace(system, iterations=int(count)) for count in counts]
+    standard = fitter.middle.refine(leader, 0)
+    fits = thread_map(fitter.from_scratch, sorted(forms, key=symbol_count)[:_SHORTER_RIVALS])
+    close = (fit for fit in fits if fit.misfit < 1.5 * standard.misfit + 0.005)
+    return [_ranked_by_length(shortened(fitter.exactly(fit))) for fit in close]
 
 
 def _ranked_by_length(fit: Fit) -> Fit:

@@ -39,7 +39,7 @@ def likeliest_walks(graph: Graph, count: int) -> list[Walk]:
     for dart, others in enumerate(following):
         onward[dart, : len(others)] = others
 
-    misfits = np.minimum(((np.clip(graph.weights, 1, 1.2)[:, None] - _WEIGHTS) / _WEIGHT_ERROR) ** 2, _MOST_WEIGHT_BITS)
+    misfits = _weight_bits(graph.weights)
     # What the next pass over a stroke costs, after none to three. The first is free, so that all walks pay alike.
     passes = np.pad(np.diff(misfits), ((0, 0), (1, 0))) + [0, *[_RETRACE_BITS] * 3]
     is_odd = np.array([len(others) % 2 for others in following], bool)[np.arange(len(tails)) ^ 1]
@@ -59,6 +59,13 @@ def likeliest_walks(graph: Graph, count: int) -> list[Walk]:
         if len(walks) >= count:
             break
     return list(walks.values())
+
+
+def _weight_bits(weights: Float[np.ndarray, " stroke"]) -> Float[np.ndarray, "stroke 4"]:
+    """How unlikely each stroke's weight is if it was drawn one to four times, at the likeliest weight for once."""
+    ratios = weights[:, None] / np.quantile(weights, np.linspace(0.03, 0.6, 20))[:, None, None]
+    bits = np.minimum(((np.clip(ratios, 0.9, _WEIGHTS[-1]) - _WEIGHTS) / _WEIGHT_ERROR) ** 2, _MOST_WEIGHT_BITS)
+    return bits[(bits + 0.4 * np.arange(4)).min(2).sum(1).argmin()]
 
 
 @numba.njit(cache=True, nogil=True)

@@ -62,9 +62,9 @@ def _within_reach(fit: Fit, leader: Fit) -> bool:
 
 
 def ranked(fits: Iterable[Fit], count: int | None = None) -> list[Fit]:
-    """From the best down. Fits with the very same score are the same drawing, and the first stands for them."""
+    """From the best down. Fits with the very same score are the same drawing, and the plainest stands for them."""
     distinct: dict[float, Fit] = {}
-    for fit in fits:
+    for fit in sorted(fits, key=lambda fit: fit.remoteness):
         distinct.setdefault(round(fit.score, 6), fit)
     return sorted(distinct.values(), key=lambda fit: fit.misfit)[:count]
 
