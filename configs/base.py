@@ -17,6 +17,7 @@ def get_config() -> ConfigDict:
         split_folder="",  # The authors' split lists, which then decide every labelled picture.
         unlabelled_folder="",  # Any folder of pictures; empty means pictures made by FractalDB's recipe.
         restyled_share=0.0,  # Share of labelled training pictures drawn in random colours and line widths.
+        random_grammar_share=0.0,  # Share of L-system training pictures that give way to new random grammars.
         view_count=100_000,  # Pictures for the view head, if the model has one.
         affine_count=100_000,  # Training pictures for the affine head, if the model has one.
     )
@@ -49,6 +50,7 @@ def get_config() -> ConfigDict:
         epochs=120,
         g2_epochs=30,  # The second phase: g2 alone, on a frozen encoder.
         affine_epochs=0,  # The third phase: the affine head alone, likewise.
+        g1_epochs=0,  # The fourth phase: g1 alone, likewise.
         steps_per_epoch=0,  # 0 means one pass over the largest labelled set. Each epoch ends in a checkpoint.
         alpha=0.95,  # The loss is alpha * L1 + (1 - alpha) * L2 + beta * L3.
         beta=0.1,

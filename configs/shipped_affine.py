@@ -2,7 +2,8 @@
 
 python launch.py --config=configs/shipped.py
 python launch.py --config=configs/shipped_affine.py
-cp runs/shipped_affine/network.safetensors ifs_jax/models/shipped.safetensors
+
+configs/shipped_grammars.py is the third stage.
 """
 
 from ml_collections import ConfigDict

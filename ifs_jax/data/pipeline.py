@@ -9,6 +9,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ifs_jax.data.affine_pictures import turned
+from ifs_jax.data.grammar_stream import LONGEST_CAPTION, with_random_grammars
 from ifs_jax.data.shards import ensure_shards
 from ifs_jax.data.sources import make_source
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
@@ -30,7 +31,9 @@ class Dataset:
     def __init__(self, data: ConfigDict, spec: ModelSpec, root: Path, sources: Sequence[str] = ()) -> None:
         """`sources` stands in for the paradigm's own."""
         made = [make_source(name, data, spec.image_size) for name in dict.fromkeys(sources or spec.sources)]
-        if (longest := max(source.longest_caption for source in made)) > spec.max_tokens:
+        self.random_share = data.random_grammar_share if any(source.name == "lsystem" for source in made) else 0.0
+        longest = max(LONGEST_CAPTION if self.random_share else 0, *(source.longest_caption for source in made))
+        if longest > spec.max_tokens:
             raise InputError(f"the longest caption has {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
         self._builders = {source.name: tfds.builder_from_directory(ensure_shards(source, root)) for source in made}
         self._spec, self.sources = spec, tuple(self._builders)
@@ -56,6 +59,10 @@ class Dataset:
                 rngs = (np.random.default_rng([seed, step, row]) for row in itertools.count(part[0] * len(own[label])))
                 own["image"], varied = _AUGMENTATIONS[source](own["image"], own[label], rngs)
                 own[label] = varied.reshape(length, -1, *varied.shape[1:])
+            if self.random_share and "lsystem" in sources:
+                own = examples["lsystem"]
+                rngs = (np.random.default_rng([seed, 14, step, row]) for row in itertools.count(part[0] * length))
+                own["image"], own["tokens"] = with_random_grammars(own["image"], own["tokens"], rngs, self.random_share)
             shares = (examples[source]["image"] for source in sources)
             pictures: Any = np.concatenate([x.reshape(length, -1, *x.shape[1:]) for x in shares], 1)
             yield Batch(pictures, *(examples.get(source, {}).get(label) for source, label in _LABELS.items()))

@@ -87,10 +87,13 @@ class AutoEncoder(nn.Module):
         return jax.tree.map(lambda output: output.astype(jnp.float32), Outputs(**outputs))
 
     def lone_outputs(self, head: str, batch: Batch) -> Outputs:
-        """Of g2 or the affine head in training, on an encoder that is not. The batch holds only that head's source."""
+        """Of one head in training, on an encoder that is not. The batch holds only that head's source."""
         features = jax.lax.stop_gradient(self.encode(jax.lax.collapse(batch.pictures, 0, 2)))
         if head == "g2":
             return Outputs(julia_parameters=self.g2(features.mean((1, 2), jnp.float32)))
+        if head == "g1" and batch.tokens is not None:
+            # No dropout: this phase is for random grammars, whose pictures never come twice.
+            return Outputs(logits=self.g1(features, batch.tokens, False)[0])
         return Outputs(affine_slots=self.affine(features, train=True))
 
 

@@ -7,7 +7,7 @@ from ml_collections import ConfigDict
 from ifs_jax.models.spec import ModelSpec
 
 # The heads that can train alone, each with the one source that it then reads.
-LONE_SOURCES = {"g2": "julia", "affine": "affine"}
+LONE_SOURCES = {"g2": "julia", "affine": "affine", "g1": "lsystem"}
 
 
 class Phase(NamedTuple):

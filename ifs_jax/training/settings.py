@@ -16,6 +16,7 @@ _LEAST = {
     "train.epochs": 0,
     "train.g2_epochs": 0,
     "train.affine_epochs": 0,
+    "train.g1_epochs": 0,
     "train.steps_per_epoch": 0,
     "train.log_every": 1,
     "eval.beam_width": 1,
@@ -32,6 +33,8 @@ def check_settings(config: ConfigDict) -> None:
     for key, least in _LEAST.items():
         if config[key] < least:
             raise InputError(f"{key} must be at least {least}, not {config[key]}")
+    if not 0 <= (share := config.data.random_grammar_share) <= 1:
+        raise InputError(f"data.random_grammar_share must be from 0 to 1, not {share}")
     if config.eval.lpips_size and config.eval.lpips_size < _LEAST_LPIPS_SIZE:
         raise InputError(f"eval.lpips_size must be 0 or at least {_LEAST_LPIPS_SIZE}, not {config.eval.lpips_size}")
     if not phases(model_spec(config), config.train) or not (config.train.epochs or config.train.start_from):

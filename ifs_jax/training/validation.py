@@ -1,17 +1,19 @@
 """What is measured on the validation split after an epoch."""
 
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float, Int, UInt8
 from ml_collections import ConfigDict
 
+from ifs_jax.data.grammar_stream import with_random_grammars
 from ifs_jax.data.pipeline import Dataset
 from ifs_jax.evaluation.network_alone import read_split
 from ifs_jax.evaluation.scores import drawing, label_scores, picture_scores
-from ifs_jax.evaluation.split import Split
+from ifs_jax.evaluation.split import Examples, Split
 from ifs_jax.models.autoencoder import AutoEncoder, Variables
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.heads import parameters_of
@@ -40,14 +42,20 @@ def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Boar
             labels = np.array([parameters_of(truth) for truth in truths if isinstance(truth, Julia)])
             errors["julia"] = losses["julia"] = float(julia_loss(guesses.parameters, labels))
         elif family == "affine":
-            errors["affine"], losses["affine"] = scores["chamfer"], _mean_loss(_affine_loss, "maps", network, split)
+            errors["affine"] = scores["chamfer"]
+            losses["affine"] = _mean_loss(_affine_loss, "maps", network, split.batches())
         else:
             # L1 rises with overconfidence while decoding still improves, so free decoding stands in for it.
             errors["sequence"] = 1 - scores["rougeL"] / 100
-            losses["sequence"] = _mean_loss(_sequence_loss, "tokens", network, split)
+            losses["sequence"] = _mean_loss(_sequence_loss, "tokens", network, split.batches())
+            if share := dataset.random_share:
+                # The stream cannot be overfitted, so there L1 itself serves.
+                batches = _random_grammars(split, config.data.seed)
+                losses["random_grammars"] = _mean_loss(_sequence_loss, "tokens", network, batches)
+                errors["sequence"] = (1 - share) * errors["sequence"] + share * losses["random_grammars"]
     if "views" in dataset.sources:
         split = Split(dataset, "views", "validation", config.eval.validation_pictures)
-        errors["views"] = losses["views"] = _mean_loss(_view_loss, "labels", network, split)
+        errors["views"] = losses["views"] = _mean_loss(_view_loss, "labels", network, split.batches())
     weights = loss_weights(network.spec, config.train)
     error = sum(weights[name] * value for name, value in errors.items())
     board.scalars("validation", losses | {"error": error}, step)
@@ -57,12 +65,20 @@ def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Boar
     return error
 
 
-def _mean_loss(loss: Callable[..., Scalar], label: str, network: Network, split: Split) -> float:
+def _mean_loss(loss: Callable[..., Scalar], label: str, network: Network, batches: Iterable[Examples]) -> float:
     losses, sizes = [], []
-    for batch in split.batches():
+    for batch in batches:
         losses.append(loss(network.spec, network.variables, network.features(batch["image"]), batch[label]))
         sizes.append(len(batch["image"]))
     return float(np.average(losses, weights=sizes))
+
+
+def _random_grammars(split: Split, seed: int) -> Iterator[Examples]:
+    """As many as the split has pictures, and the same after every epoch."""
+    rngs = (np.random.default_rng([seed, 15, row]) for row in itertools.count())
+    for batch in split.batches():
+        pictures, tokens = with_random_grammars(batch["image"], batch["tokens"], rngs, 1)
+        yield {"image": pictures, "tokens": tokens}
 
 
 def _reconstruction_sheet(network: Network, dataset: Dataset) -> UInt8[np.ndarray, "height width 3"]:
