@@ -9,9 +9,9 @@ class Effort:
     julia_starts: int = 32_768
     julia_finalists: int = 3
     lsystem_shortlist: int = 96
-    # For grammars in no catalogue: rounds of breeding, strokes laid in tracing, and skeletons tried in deducing.
+    # For grammars in no catalogue: rounds of breeding, pixels visited in tracing, and skeletons tried in deducing.
     grammar_rounds: int = 3
-    tracing_work: float = 8e3
+    tracing_work: float = 2e8
     deduction_work: float = 2e7
     affine_classics: int = 4
     affine_rounds: int = 8
@@ -30,8 +30,8 @@ DEEP = Effort(
     julia_finalists=10,
     lsystem_shortlist=768,
     grammar_rounds=50,
-    tracing_work=1e5,
-    deduction_work=5e8,
+    tracing_work=3e9,
+    deduction_work=1e9,
     affine_classics=12,
     affine_rounds=48,
     affine_epochs=12,

@@ -26,6 +26,7 @@ _TEMPER = 0.4
 _COMPRESSION = 0.8
 # For one to four rules: the most letters in a rule, and the most rewritings.
 _LONGEST_RULES, _DEEPEST = (32, 24, 9, 6), (MOST_DEPTH, MOST_DEPTH, MOST_DEPTH, 10)
+_USUAL_RULE = 5
 _LEVELS = np.arange(12, 44, 1.5)
 _BATCH, _BATCH_SHARE = 32, 0.25
 _LONGEST_COMPARED = 1000
@@ -188,7 +189,8 @@ def _shapes() -> list[Shape]:
             ):
                 bits = sum(sizes) * math.log2(alphabet.bit_count()) + math.log2(math.prod(size + 1 for size in sizes))
                 bits += kind_bits - math.log2(math.factorial(rule_count - 1))
-                bits += 2 * math.log2(max(*sizes, 5) / 5) * (rule_count - 1)
+                # People write long rules where there are few.
+                bits += (rule_count - 1) ** 2 * sum(math.log2(max(size / _USUAL_RULE, 1)) for size in sizes)
                 if bits <= _LEVELS[-1] and sum(sizes) + rule_count <= MOST_GAPS:
                     shapes.append(Shape(math.ceil(2 * bits) / 2, sizes, alphabet, draws))
     return sorted(shapes)

@@ -41,15 +41,16 @@ class Graph(NamedTuple):
 
 
 def trace(lines: Lines, most_work: float) -> Graph | None:
-    """None if the strokes are too short or too crowded to tell apart. Work counts the candidate strokes laid."""
+    """None if the strokes are too short or too crowded to tell apart. Work counts the pixels visited."""
     best, work = None, 0
     for full_turn, start, scale in _guesses(lines):
         # A shorter step can draw the same and more, so it must be clearly better.
         lead = 0.6 if best and abs(scale) < 0.9 * abs(best.scale) else 0.98
         if best and lead * best.unexplained < _COMPLETE / 2:
             continue
-        graph, done = _grown(lines, full_turn, start, scale)
-        if graph and graph.unexplained < (lead * best.unexplained if best else _USABLE):
+        graph, done = _grown(lines, full_turn, start, scale, most_work / 2)
+        is_sound = graph and np.quantile(graph.weights, 0.05) > _LEAST_WEIGHT / 2
+        if graph and is_sound and graph.unexplained < (lead * best.unexplained if best else _USABLE):
             best = graph
         work += done
         if work > most_work or (best and best.unexplained < _COMPLETE and best.strongest_left < 0.6):
@@ -89,7 +90,7 @@ def _seeds(lines: Lines, step: float) -> list[tuple[complex, complex]]:
     return [(starts[run], scales[run]) for run in np.argsort(errors)[:_SEEDS] if errors[run] < 2]
 
 
-def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex) -> tuple[Graph | None, int]:
+def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex, most_work: float) -> tuple[Graph | None, int]:
     """Small errors of step add up over a distance, so the graph is grown anew after each refitting of its pose."""
     plane, pen, scale, most_corners, repeats, work = lines.plane, lines.pen, first_step, 2, 0, 0
     expected = float(plane.sum()) / (pen.peak * pen.spread * math.sqrt(2 * math.pi) * abs(first_step))
@@ -98,10 +99,10 @@ def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex) -
         and most_corners < 8 * expected + 20
         and abs(scale - first_step) < 1 + 0.15 * abs(first_step)
     ):
-        corners, strokes, rest, is_finished = grow(plane, pen, full_turn, origin, scale, most_corners)
+        corners, strokes, rest, is_finished, done = grow(plane, pen, full_turn, origin, scale, most_corners)
         links, weights = strokes.links[strokes.is_alive], strokes.weights[strokes.is_alive]
-        work += len(corners) * (1 + len(corners) // 2000) + 20
-        if not len(links):
+        work += done
+        if not len(links) or work > most_work:
             break
         normal, pull = pose_equations(corners, strokes, rest, pen, scale / abs(scale))
         # Damping holds still what the strokes do not settle, such as the step along a straight line.

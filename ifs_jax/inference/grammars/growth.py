@@ -20,7 +20,7 @@ _PROMISING, _KEPT, _HEAVIEST = 0.35, 0.5, 1.3
 _SHARPENING = 0.2
 # In pixels.
 _SAME_CORNER = 0.1
-_CANDIDATES_A_CORNER, _RECENT = 10, 48
+_CANDIDATES_A_CORNER, _RECENT, _MOST_STALLS = 10, 48, 40
 
 
 class Strokes(NamedTuple):
@@ -39,8 +39,8 @@ class Strokes(NamedTuple):
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def grow(
     plane: Plane, pen: Pen, full_turn: int, origin: complex, scale: complex, most_corners: int
-) -> tuple[Complex[np.ndarray, " corner"], Strokes, Float[np.ndarray, " pixel"], bool]:
-    """The corners in steps, the candidates, the ink that they leave, and whether they had room to grow on."""
+) -> tuple[Complex[np.ndarray, " corner"], Strokes, Float[np.ndarray, " pixel"], bool, int]:
+    """The corners in steps, the candidates, the ink that they leave, whether they are complete, and the work done."""
     room = _CANDIDATES_A_CORNER * most_corners + 2 * full_turn
     pixel_room = min(room * 10 * int(abs(scale) + 9), 40 * plane.size)
     strokes = Strokes(
@@ -53,7 +53,7 @@ def grow(
     )
     corners, is_open = np.zeros(room + 1, np.complex128), np.zeros(room + 1, np.bool_)
     rest, tolerance = plane.ravel().copy(), (_SAME_CORNER / abs(scale)) ** 2
-    count = corner = opened = 0
+    count = corner = opened = stalls = 0
     corner_count, is_finished = 1, False
     while opened < most_corners and not is_finished:
         is_open[corner], opened = True, opened + 1
@@ -74,23 +74,29 @@ def grow(
                 strokes.is_alive[count], count = True, count + 1
         _share_ink(strokes, max(count - _RECENT, 0), count, 4, 0.0, rest)
         corner = _next_corner(strokes.weights[:count], strokes, is_open)
-        if corner < 0:
+        if corner < 0 and stalls < _MOST_STALLS:
             _share_ink(strokes, 0, count, 10, 0.0, rest)
-            # Along a straight line, strokes that are out of step can take all the ink from the one that leads on.
-            leads = strokes.weights[:count].copy()
-            for stroke in range(count):
-                place = origin + scale * corners[strokes.links[stroke, 1]]
-                for offset in (2 + 0j, 2j, -2 + 0j, -2j, 1.4 + 1.4j, 1.4 - 1.4j, -1.4 + 1.4j, -1.4 - 1.4j):
-                    leads[stroke] = max(
-                        leads[stroke], 0.6 * ink_at(rest.reshape(plane.shape), place + offset) / pen.peak
-                    )
-            corner = _next_corner(leads, strokes, is_open)
+            leads = _leads(strokes, count, origin + scale * corners[:corner_count], rest.reshape(plane.shape), pen)
+            corner, stalls = _next_corner(leads, strokes, is_open), stalls + 1
         is_finished = corner < 0
     for stage in range(1, 7 if count else 0):
         _share_ink(strokes, 0, count, 8, _SHARPENING * stage / 6, rest)
         _prune(strokes, count, _KEPT * stage / 6)
     _share_ink(strokes, 0, count, 6, 0.0, rest)
-    return corners[:corner_count], strokes, rest, is_finished
+    work = strokes.firsts[count] * (60 + 10 * stalls) + (opened + count) * count + 8 * plane.size
+    return corners[:corner_count], strokes, rest, is_finished, work
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _leads(
+    strokes: Strokes, count: int, places: Complex[np.ndarray, " corner"], rest: Plane, pen: Pen
+) -> Float[np.ndarray, " stroke"]:
+    """Weights, raised where a stroke ends by unexplained ink. On a straight line, others may have taken its own."""
+    leads = strokes.weights[:count].copy()
+    for offset in 2 * np.exp(0.25j * np.pi * np.arange(8)):
+        for stroke in range(count):
+            leads[stroke] = max(leads[stroke], 0.6 * ink_at(rest, places[strokes.links[stroke, 1]] + offset) / pen.peak)
+    return leads
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

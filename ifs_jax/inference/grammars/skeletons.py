@@ -110,7 +110,7 @@ def search(
             length = lengths[depth, 0]
             if length >= len(walks.firsts) - 1:
                 break
-            is_deep = depth >= 4 or (depth >= 2 and length >= _STROKES_A_LETTER * sizes.sum())
+            is_deep = depth > 1 and length * (depth - 1) >= _STROKES_A_LETTER * sizes.sum() and length > 2 * sizes.max()
             if is_deep and walks.firsts[length] < walks.firsts[length + 1]:
                 work += _try_counts(table, skeleton, depth, corners, walks, prices, most_work - work, found)
     return work

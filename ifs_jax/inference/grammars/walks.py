@@ -41,7 +41,7 @@ def likeliest_walks(graph: Graph, count: int) -> list[Walk]:
 
     misfits = _weight_bits(graph.weights)
     # What the next pass over a stroke costs, after none to three. The first is free, so that all walks pay alike.
-    passes = np.pad(np.diff(misfits), ((0, 0), (1, 0))) + [0, *[_RETRACE_BITS] * 3]
+    passes = np.pad(np.diff(misfits), ((0, 0), (1, 0))) + _RETRACE_BITS * np.array([0, 1, 1.5, 3])
     is_odd = np.array([len(others) % 2 for others in following], bool)[np.arange(len(tails)) ^ 1]
     width = int(np.clip(_BEAM_WORK / len(graph.strokes) ** 2, 4, _WIDEST_BEAM))
     # A walk that starts at an even corner must retrace, unless all are even. It is then closed, and starts anywhere.
