@@ -2,23 +2,24 @@
 
 import collections
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-import numba
 import numpy as np
 from jaxtyping import Complex, Float, Int
 
 from ifs_jax.inference.grammars import genome as genes
+from ifs_jax.inference.grammars.compiling import entry, helper
 from ifs_jax.inference.grammars.genome import ANGLE, AXIOM, BODY, FIRST_LETTER, MOST_STROKES, SETTINGS, SIZE, Genome
 from ifs_jax.inference.grammars.likeness import Target, distance
-from ifs_jax.inference.grammars.mutation import CURVE, KINDS, PLANT, fresh, mutate
+from ifs_jax.inference.grammars.mutation import CURVE, KINDS, PLANT, mutate, randomise
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.raster import Pose
-from ifs_jax.systems.turtle import SAVE
+from ifs_jax.systems.turtle import SAVE, walk
 
 # In each round.
 _FRESH, _PARENTS, _CHILDREN = 1500, 24, 300
@@ -41,9 +42,9 @@ class Individual:
     @property
     def figure(self) -> float:
         """The distance alone, which differs between any two figures."""
-        return round(self.cost / _length_factor(self.genome), 7)
+        return round(self.cost / _length_factor.py_func(self.genome), 7)
 
-    @property
+    @functools.cached_property
     def niche(self) -> tuple[int, ...]:
         """Grammars that differ in these compete less, so that one kind of near miss does not take over."""
         rule = self.genome[0, BODY : BODY + self.genome[0, SIZE]]
@@ -118,12 +119,32 @@ class Population:
         return [Individual(*child) for child in zip(*found, strict=True) if child[1] < start[2]]
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _length_factor(genome: Genome) -> float:
-    return 1 + _PER_SYMBOL * (genome[:AXIOM, SIZE].sum() + genome[AXIOM, SIZE] / 2)
+    symbols = genome[AXIOM, SIZE] / 2
+    for row in range(AXIOM):
+        symbols += genome[row, SIZE]
+    return 1 + _PER_SYMBOL * symbols
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
+def _key(genome: Genome) -> int:
+    """A hash of the rules and the axiom."""
+    key = 1
+    for row in range(SETTINGS):
+        for place in range(BODY + genome[row, SIZE]):
+            key = key * 1_000_003 + genome[row, place]
+    return key
+
+
+@helper
+def _copy(source: np.ndarray, destination: np.ndarray) -> None:
+    """Assigning a slice takes seconds to compile."""
+    for place in range(len(source)):
+        destination[place] = source[place]
+
+
+@entry(genes.draw, mutate, distance, walk)
 def _best_children(
     kind: int,
     parent: Genome,
@@ -142,16 +163,19 @@ def _best_children(
 ]:
     """Genomes, costs, numbers of strokes and poses. Places that no child has earned keep `limit` as their cost."""
     np.random.seed(seed)
-    genomes, costs = np.zeros((kept, *parent.shape), np.int16), np.full(kept, limit)
+    genomes, costs = np.zeros((kept, *parent.shape), np.int64), np.full(kept, limit)
     sizes, poses = np.zeros(kept, np.int64), np.zeros((kept, 3), np.complex128)
+    keys = np.zeros(kept, np.int64)
     strokes, pose = np.empty((MOST_STROKES, 2), np.complex128), np.zeros(3, np.complex128)
     for number in range(count):
+        child = parent.copy()
         if kind == _MUTANTS:
-            child, wanted = parent.copy(), parent_strokes * np.exp(np.random.normal(0, 0.9 * (number > 0)))
+            wanted = parent_strokes * np.exp(np.random.normal(0, 0.9 * (number > 0)))
             if number > 8:
                 mutate(child, angles)
         else:
-            child, wanted = fresh(kind, angles), np.exp(np.random.uniform(np.log(40), np.log(2500)))
+            randomise(child, kind, angles)
+            wanted = np.exp(np.random.uniform(np.log(40), np.log(2500)))
         factor, place = _length_factor(child), costs.argmax()
         angle, best, stride = child[SETTINGS, ANGLE], 1.15 * costs[place], 0.0
         # A child that comes near gets a short search for its angle, unless a lattice calls for the one it has.
@@ -160,13 +184,13 @@ def _best_children(
             size = genes.draw(child, wanted, strokes)
             cost = factor * distance(strokes[:size], target, best / factor, pose) if size else np.inf
             if cost < best:
-                angle, best = child[SETTINGS, ANGLE], cost
+                angle, best, key = child[SETTINGS, ANGLE], cost, _key(child)
                 for other in range(kept):
-                    if costs[other] < limit and (genomes[other, :SETTINGS] == child[:SETTINGS]).all():
-                        place = other
+                    place = other if keys[other] == key else place
                 if cost < costs[place]:
-                    costs[place], sizes[place] = cost, size
-                    genomes[place], poses[place] = child, pose
+                    costs[place], sizes[place], keys[place] = cost, size, key
+                    _copy(child.ravel(), genomes[place].ravel())
+                    _copy(pose, poses[place])
                 if attempt == 0:
                     stride = np.random.normal(0, 0.1) * angle
             elif attempt == 0:

@@ -1,9 +1,9 @@
 """A grammar as one small array, which compiled code can copy, change and draw."""
 
-import numba
 import numpy as np
 from jaxtyping import Complex, Int
 
+from ifs_jax.inference.grammars.compiling import helper
 from ifs_jax.systems import LSystem, turtle
 from ifs_jax.systems.turtle import COMMANDS, DRAW, MOVE, NOTHING
 
@@ -49,16 +49,15 @@ def decode(genome: Genome) -> LSystem:
     return LSystem(axiom, dict(zip(LETTERS, bodies, strict=True)), angle / 100, iterations, draw, move)
 
 
-@numba.njit(cache=True, nogil=True)
 def blank() -> Genome:
     """Every letter draws and stays as it is, and the axiom is the first."""
-    genome = np.zeros((SETTINGS + 1, ROOM), np.int16)
+    genome = np.zeros((SETTINGS + 1, ROOM), np.int64)
     for row in range(SETTINGS):
         genome[row, SIZE], genome[row, ACTION], genome[row, BODY] = 1, DRAW, FIRST_LETTER + row % AXIOM
     return genome
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def draw(genome: Genome, wanted: float, strokes: Complex[np.ndarray, "stroke 2"]) -> int:
     """Sets the iterations that give nearest to `wanted` strokes, fills `strokes` and returns their number.
 

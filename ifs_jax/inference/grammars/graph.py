@@ -90,7 +90,9 @@ def _seeds(lines: Lines, step: float) -> list[tuple[complex, complex]]:
     return [(starts[run], scales[run]) for run in np.argsort(errors)[:_SEEDS] if errors[run] < 2]
 
 
-def _grown(lines: Lines, full_turn: int, origin: complex, first_step: complex, most_work: float) -> tuple[Graph | None, int]:
+def _grown(
+    lines: Lines, full_turn: int, origin: complex, first_step: complex, most_work: float
+) -> tuple[Graph | None, int]:
     """Small errors of step add up over a distance, so the graph is grown anew after each refitting of its pose."""
     plane, pen, scale, most_corners, repeats, work = lines.plane, lines.pen, first_step, 2, 0, 0
     expected = float(plane.sum()) / (pen.peak * pen.spread * math.sqrt(2 * math.pi) * abs(first_step))

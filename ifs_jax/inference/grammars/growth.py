@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from jaxtyping import Bool, Complex, Float, Int
 
+from ifs_jax.inference.grammars.compiling import entry, fast_helper, helper
 from ifs_jax.inference.grammars.lines import Pen, ink_at
 from ifs_jax.inference.imaging import Plane
 
@@ -36,7 +37,7 @@ class Strokes(NamedTuple):
     values: Float[np.ndarray, "3 pixel"]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@entry(ink_at)
 def grow(
     plane: Plane, pen: Pen, full_turn: int, origin: complex, scale: complex, most_corners: int
 ) -> tuple[Complex[np.ndarray, " corner"], Strokes, Float[np.ndarray, " pixel"], bool, int]:
@@ -53,7 +54,7 @@ def grow(
     )
     corners, is_open = np.zeros(room + 1, np.complex128), np.zeros(room + 1, np.bool_)
     rest, tolerance = plane.ravel().copy(), (_SAME_CORNER / abs(scale)) ** 2
-    count = corner = opened = stalls = 0
+    count = corner = opened = stalls = np.int64(0)
     corner_count, is_finished = 1, False
     while opened < most_corners and not is_finished:
         is_open[corner], opened = True, opened + 1
@@ -87,7 +88,7 @@ def grow(
     return corners[:corner_count], strokes, rest, is_finished, work
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _leads(
     strokes: Strokes, count: int, places: Complex[np.ndarray, " corner"], rest: Plane, pen: Pen
 ) -> Float[np.ndarray, " stroke"]:
@@ -99,7 +100,7 @@ def _leads(
     return leads
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _next_corner(merits: Float[np.ndarray, " stroke"], strokes: Strokes, is_open: Bool[np.ndarray, " corner"]) -> int:
     best, corner = _PROMISING, -1
     for stroke in range(len(merits)):
@@ -108,7 +109,7 @@ def _next_corner(merits: Float[np.ndarray, " stroke"], strokes: Strokes, is_open
     return corner
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _is_on_ink(plane: Plane, pen: Pen, start: complex, end: complex) -> bool:
     place = 1
     while place < 16 and ink_at(plane, start + (end - start) * place / 16) > 0.35 * pen.peak:
@@ -116,7 +117,7 @@ def _is_on_ink(plane: Plane, pen: Pen, start: complex, end: complex) -> bool:
     return place == 16
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _find_pixels(plane: Plane, pen: Pen, start: complex, end: complex, strokes: Strokes, stroke: int) -> None:
     length, reach, count = abs(end - start), min(2.8 * pen.spread, 3.5), strokes.firsts[stroke]
     direction = (end - start) / length
@@ -140,8 +141,15 @@ def _find_pixels(plane: Plane, pen: Pen, start: complex, end: complex, strokes: 
     strokes.firsts[stroke + 1] = count
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(inline="always")
 def _share_ink(
+    strokes: Strokes, first: int, end: int, sweeps: int, sharpening: float, rest: Float[np.ndarray, " pixel"]
+) -> None:
+    _descend(strokes, np.int64(first), end, np.int64(sweeps), sharpening, rest)
+
+
+@fast_helper
+def _descend(
     strokes: Strokes, first: int, end: int, sweeps: int, sharpening: float, rest: Float[np.ndarray, " pixel"]
 ) -> None:
     """Coordinate descent on the weights. `sharpening` makes one of two strokes that share a line take all of it."""
@@ -159,7 +167,7 @@ def _share_ink(
                     rest[pixels[pixel]] -= change * values[0, pixel]
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _prune(strokes: Strokes, count: int, least_weight: float) -> None:
     """Keeps the most worthwhile part of the heaviest spanning tree, and the heavy strokes that close its loops.
 
@@ -193,7 +201,7 @@ def _prune(strokes: Strokes, count: int, least_weight: float) -> None:
         is_alive[stroke] &= is_kept[first] and is_kept[second] and is_needed
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@entry()
 def pose_equations(
     corners: Complex[np.ndarray, " corner"],
     strokes: Strokes,

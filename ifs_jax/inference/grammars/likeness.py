@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Complex, Float
 from scipy import ndimage
 
+from ifs_jax.inference.grammars.compiling import fast_helper, helper
 from ifs_jax.inference.lsystem.ink import Ink
 
 # These are shares of the ink's diameter.
@@ -63,7 +64,7 @@ def target_of(ink: Ink) -> Target:
     return Target(nearest, coordinates, np.array(spans[:_MOST_SPANS], complex), max(float(lengths.max()), 1.0), factor)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@helper
 def distance(
     strokes: Complex[np.ndarray, "stroke 2"], target: Target, limit: float, pose: Complex[np.ndarray, " 3"]
 ) -> float:
@@ -136,7 +137,7 @@ def _nearest(target: Target, place: complex) -> complex:
     return target.nearest_ink[int(min(max(place.imag, 0), height - 1)), int(min(max(place.real, 0), width - 1))]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _gap(xs: Float[np.ndarray, " point"], ys: Float[np.ndarray, " point"], x: float, y: float) -> float:
     # Squares keep their order as integers, whose minimum is vectorised.
     least = np.int32(2**31 - 1)
@@ -147,7 +148,7 @@ def _gap(xs: Float[np.ndarray, " point"], ys: Float[np.ndarray, " point"], x: fl
     return np.sqrt(least / 16)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _furthest(strokes: Complex[np.ndarray, "stroke 2"], place: complex) -> complex:
     best = strokes[0, 0]
     longest = (best - place).real ** 2 + (best - place).imag ** 2
@@ -158,7 +159,7 @@ def _furthest(strokes: Complex[np.ndarray, "stroke 2"], place: complex) -> compl
     return best
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _points_along(strokes: Complex[np.ndarray, "stroke 2"], count: int) -> Complex[np.ndarray, " point"]:
     """Uneven where strokes are skipped, or the points could keep time with the rule."""
     points, spacing = np.empty(count, np.complex128), len(strokes) / count
@@ -170,7 +171,7 @@ def _points_along(strokes: Complex[np.ndarray, "stroke 2"], count: int) -> Compl
     return points
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _adjusted(
     points: Complex[np.ndarray, " point"], target: Target, scale: complex, origin: complex
 ) -> tuple[complex, complex]:

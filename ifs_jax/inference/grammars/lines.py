@@ -5,11 +5,11 @@ import math
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 from jaxtyping import Complex, Float
 from scipy.signal import find_peaks
 
+from ifs_jax.inference.grammars.compiling import entry, fast_helper
 from ifs_jax.inference.imaging import Plane, blur
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.marks import reduced
@@ -89,7 +89,7 @@ def measure(ink: Ink) -> Lines:
     return Lines(plane, factor, pen, runs[order])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def ink_at(plane: Plane, place: complex) -> float:
     x, y = place.real - 0.5, place.imag - 0.5
     if not (0 <= x < plane.shape[1] - 1 and 0 <= y < plane.shape[0] - 1):
@@ -100,7 +100,7 @@ def ink_at(plane: Plane, place: complex) -> float:
     return upper * (1 - y) + (plane[row + 1, column] * (1 - x) + plane[row + 1, column + 1] * x) * y
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _reach(plane: Plane, place: complex, direction: complex, least: float) -> float:
     length = 0.0
     while ink_at(plane, place + (length + 0.25) * direction) > least:
@@ -108,7 +108,7 @@ def _reach(plane: Plane, place: complex, direction: complex, least: float) -> fl
     return length
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _longest_way(plane: Plane, place: complex, least: float) -> complex:
     longest, best = 0.0, 1 + 0j
     for turn in range(60):
@@ -119,7 +119,7 @@ def _longest_way(plane: Plane, place: complex, least: float) -> complex:
     return best
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@entry()
 def _runs(
     plane: Plane, seeds: Complex[np.ndarray, " seed"], least: float
 ) -> tuple[Complex[np.ndarray, "run 2"], Float[np.ndarray, "run 2"]]:
@@ -144,7 +144,7 @@ def _runs(
     return runs[:count], profiles[:count]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_helper
 def _centred(plane: Plane, middle: complex, direction: complex, length: float) -> tuple[complex, complex, float, float]:
     """The line through the middles of a run's cross-sections, and their mass and spread. Crossings count little."""
     total = first = second = offsets = slopes = masses = spreads = 1e-12

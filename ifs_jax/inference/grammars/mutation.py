@@ -4,6 +4,7 @@ import numba
 import numpy as np
 from jaxtyping import Float
 
+from ifs_jax.inference.grammars.compiling import helper
 from ifs_jax.inference.grammars.genome import (
     ACTION,
     ANGLE,
@@ -17,7 +18,6 @@ from ifs_jax.inference.grammars.genome import (
     SIZE,
     TWIN,
     Genome,
-    blank,
 )
 from ifs_jax.systems.turtle import DRAW, LEFT, MOVE, NOTHING, RESTORE, RIGHT, SAVE
 
@@ -26,10 +26,10 @@ CURVE, PLANT, STEMMED_CURVE, STEMMED_PLANT, TWINS = KINDS = tuple(range(5))
 _LONGEST_EDIT = 14
 
 
-@numba.njit(cache=True, nogil=True)
-def fresh(kind: int, angles: Float[np.ndarray, " angle"]) -> Genome:
-    """`angles` are drawn from evenly, except for most plants."""
-    genome, is_plant = blank(), kind in (PLANT, STEMMED_PLANT)
+@helper
+def randomise(genome: Genome, kind: int, angles: Float[np.ndarray, " angle"]) -> None:
+    """`genome` starts blank. `angles` are drawn from evenly, except for most plants."""
+    is_plant = kind in (PLANT, STEMMED_PLANT)
     is_free = is_plant and _chance(0.8)
     genome[SETTINGS, ANGLE] = 100 * (np.random.uniform(12, 48) if is_free else angles[_below(len(angles))])
     if kind in (STEMMED_CURVE, STEMMED_PLANT):
@@ -46,10 +46,9 @@ def fresh(kind: int, angles: Float[np.ndarray, " angle"]) -> Genome:
     if not is_plant and _chance(0.45):
         _make_polygon(genome)
     _settle(genome, 0, _chance(0.3 if kind in (TWINS, STEMMED_PLANT) else 0.9))
-    return genome
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def mutate(genome: Genome, angles: Float[np.ndarray, " angle"]) -> None:
     letters = 2 if genome[SETTINGS, TWIN] else 1
     for row in range(SETTINGS):
@@ -66,7 +65,7 @@ def mutate(genome: Genome, angles: Float[np.ndarray, " angle"]) -> None:
     _settle(genome, row, row != AXIOM and _chance(0.7 if is_balanced else 0.15))
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _edit(genome: Genome, row: int, letters: int, angles: Float[np.ndarray, " angle"]) -> None:
     size, choice, angle = genome[row, SIZE], 100 * np.random.random(), genome[SETTINGS, ANGLE]
     place, other = _below(max(size, 1)), _below(size + 1)
@@ -117,7 +116,7 @@ def _edit(genome: Genome, row: int, letters: int, angles: Float[np.ndarray, " an
         genome[SETTINGS, TWIN] = _below(4)
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _add_letter(genome: Genome, row: int, place: int, letters: int, branching: float) -> None:
     """Straight on or after a turn, which may be undone after it; and perhaps as a branch."""
     side, is_branch = _below(2), _chance(branching)
@@ -134,7 +133,7 @@ def _add_letter(genome: Genome, row: int, place: int, letters: int, branching: f
         _insert(genome, row, place, SAVE, 1)
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _make_polygon(genome: Genome) -> None:
     """The axiom becomes the first letter alone, or on each side of a polygon, or on each ray of a star."""
     angle, side, is_star = max(abs(genome[SETTINGS, ANGLE]), 1), _below(2), _chance(0.08)
@@ -148,7 +147,7 @@ def _make_polygon(genome: Genome) -> None:
         _insert(genome, AXIOM, 0, SAVE, is_star)
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _settle(genome: Genome, row: int, balance: bool) -> None:
     """Drops what has no effect, and makes the twin follow. With `balance`, the rule ends heading as it began."""
     net = _net_turn(genome, row)
@@ -173,10 +172,11 @@ def _settle(genome: Genome, row: int, balance: bool) -> None:
         genome[1, BODY + place] = symbol ^ (is_swapped or (symbol in (SAVE, RESTORE) and twin >= REVERSED))
         genome[1, SIZE], genome[1, ACTION] = size, genome[0, ACTION]
     for each in range(SETTINGS):
-        genome[each, BODY + genome[each, SIZE] :] = 0
+        for place in range(BODY + genome[each, SIZE], ROOM):
+            genome[each, place] = 0
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _net_turn(genome: Genome, row: int) -> int:
     net = place = 0
     while place < genome[row, SIZE]:
@@ -185,7 +185,7 @@ def _net_turn(genome: Genome, row: int) -> int:
     return net
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _part_end(genome: Genome, row: int, place: int) -> int:
     """Just after the symbol or the whole branch that begins here. A `]` begins nothing."""
     if genome[row, BODY + place] == RESTORE:
@@ -198,26 +198,32 @@ def _part_end(genome: Genome, row: int, place: int) -> int:
     return genome[row, SIZE]
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(inline="always")
 def _insert(genome: Genome, row: int, place: int, symbol: int, count: int) -> None:
-    size, count = genome[row, SIZE], min(int(count), ROOM - BODY - 1 - genome[row, SIZE])
+    """Each constant argument would otherwise have a function compiled for it."""
+    _insert_copies(genome, np.int64(row), np.int64(place), np.int64(symbol), np.int64(count))
+
+
+@helper
+def _insert_copies(genome: Genome, row: int, place: int, symbol: int, count: int) -> None:
+    size, count = genome[row, SIZE], min(count, ROOM - BODY - 1 - genome[row, SIZE])
     for each in range(size + count - 1, place - 1, -1):
         genome[row, BODY + each] = genome[row, BODY + each - count] if each >= place + count else symbol
     genome[row, SIZE] += count
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _delete(genome: Genome, row: int, start: int, end: int) -> None:
     for each in range(end, genome[row, SIZE]):
         genome[row, BODY + each - end + start] = genome[row, BODY + each]
     genome[row, SIZE] -= end - start
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _chance(share: float) -> bool:
     return np.random.random() < share
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _below(count: int) -> int:
     return int(np.random.random() * count)

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 from jaxtyping import Int, UInt64
 
+from ifs_jax.inference.grammars.compiling import entry, helper
 from ifs_jax.inference.grammars.turns import MOST_DEPTH, MOST_GAPS, MOST_RULES, STROKE, Skeleton, solve
 
 MOST_REPEATS = 8
@@ -40,7 +41,7 @@ class Found(NamedTuple):
     solution: Int[np.ndarray, " part"]
 
 
-@numba.njit(cache=True, nogil=True)
+@entry()
 def longest_repeats(turns: Int[np.ndarray, " corner"], full_turn: int) -> Int[np.ndarray, " times"]:
     """Upper bounds: copies may be mirrored, and may overlap each other but not the first."""
     longest, agreed = np.ones(MOST_REPEATS + 1, np.int64), np.zeros((2, len(turns) + 1), np.int64)
@@ -57,7 +58,7 @@ def longest_repeats(turns: Int[np.ndarray, " corner"], full_turn: int) -> Int[np
     return longest
 
 
-@numba.njit(cache=True, nogil=True)
+@entry(solve)
 def search(
     rows: Int[np.ndarray, "rule row letter"],
     row_counts: Int[np.ndarray, " rule"],
@@ -131,7 +132,7 @@ def _is_first_naming(
     return True
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _try_counts(
     table: Int[np.ndarray, "rule letter"],
     skeleton: Skeleton,

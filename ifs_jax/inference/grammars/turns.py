@@ -10,6 +10,8 @@ import numba
 import numpy as np
 from jaxtyping import Int
 
+from ifs_jax.inference.grammars.compiling import helper
+
 MOST_RULES, MOST_GAPS, MOST_DEPTH = 4, 40, 16
 # The letter that is never rewritten and always draws.
 STROKE = MOST_RULES
@@ -47,7 +49,7 @@ def spellings(full_turn: int) -> list[list[str]]:
     return table
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def solve(
     skeleton: Skeleton,
     depth: int,
@@ -97,7 +99,7 @@ def _parity(bits: int) -> int:
     return bits & 1
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _satisfies(flips: int, equations: Int[np.ndarray, " equation"]) -> bool:
     index = 0
     while index < len(equations) and (
@@ -118,7 +120,7 @@ def _admit(equations: Int[np.ndarray, " gap"], gaps: int, parity: int) -> bool:
     return equation == 0
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _parities_agree(
     skeleton: Skeleton,
     depth: int,
@@ -149,7 +151,7 @@ def _parities_agree(
     return True
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _flip_equations(
     skeleton: Skeleton, depth: int, passes: Int[np.ndarray, "depth letter 4"], equations: Int[np.ndarray, " gap"]
 ) -> bool:
@@ -173,7 +175,7 @@ def _flip_equations(
     return True
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _turn_equations(
     skeleton: Skeleton,
     depth: int,
@@ -223,7 +225,7 @@ def _turn_equations(
     return True
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _eliminate(basis: Int[np.ndarray, "row column"], modulus: int) -> bool:
     """Folds the last row into the others by Euclid's algorithm, since a whole turn is seldom prime."""
     last = len(basis) - 1
@@ -240,7 +242,7 @@ def _eliminate(basis: Int[np.ndarray, "row column"], modulus: int) -> bool:
     return basis[last, last] % modulus == 0
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _solving_order(basis: Int[np.ndarray, "row column"], modulus: int) -> Int[np.ndarray, " gap"]:
     """Each gap as soon as those that it depends on are set, so that a wrong choice shows its price early."""
     last = len(basis) - 1
@@ -263,7 +265,7 @@ def _solving_order(basis: Int[np.ndarray, "row column"], modulus: int) -> Int[np
     return order
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _cheapest(
     basis: Int[np.ndarray, "row column"],
     prices: Int[np.ndarray, "angle turn"],

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Complex, Float, Int
 from scipy.spatial import KDTree
 
+from ifs_jax.inference.grammars.compiling import entry, helper
 from ifs_jax.inference.grammars.graph import Graph
 
 # In pixels. Corners this near may be one, or may have been given each other's strokes.
@@ -68,7 +68,7 @@ def _weight_bits(weights: Float[np.ndarray, " stroke"]) -> Float[np.ndarray, "st
     return bits[(bits + 0.4 * np.arange(4)).min(2).sum(1).argmin()]
 
 
-@numba.njit(cache=True, nogil=True)
+@entry()
 def _beam_search(
     onward: Int[np.ndarray, "dart choice"],
     headings: Int[np.ndarray, " dart"],
@@ -120,7 +120,7 @@ def _beam_search(
     return found
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _count_votes(past: Int[np.ndarray, "4 step"], step: int, votes: Float[np.ndarray, " turn"]) -> None:
     """Each earlier turn votes for itself and its mirror image, the more the longer its past is like the present."""
     votes[:] = (1 + step / 4) / len(votes)
@@ -130,7 +130,7 @@ def _count_votes(past: Int[np.ndarray, "4 step"], step: int, votes: Float[np.nda
         votes[len(votes) - turn if turn else 0] += 0.2 * mirrored * mirrored * mirrored
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _extend(past: Int[np.ndarray, "4 step"], step: int, dart: int, turn: int, full_turn: int) -> None:
     past[0, step], past[1, step], mirrored = dart, turn, -turn % full_turn
     for earlier in range(step - 1, 0, -1):
@@ -138,7 +138,7 @@ def _extend(past: Int[np.ndarray, "4 step"], step: int, dart: int, turn: int, fu
         past[3, earlier] = past[3, earlier - 1] + 1 if past[1, earlier] == mirrored else 0
 
 
-@numba.njit(cache=True, nogil=True)
+@helper
 def _still_to_do(
     onward: Int[np.ndarray, "dart choice"],
     visits: Int[np.ndarray, " stroke"],
@@ -151,7 +151,8 @@ def _still_to_do(
     queue[0, 0], near, far = dart, 1, 0
     while unreached and near + far:
         if near == 0:
-            queue[0, :far] = queue[1, :far]
+            for place in range(far):
+                queue[0, place] = queue[1, place]
             near, far, detour = far, 0, detour + 1
         near -= 1
         for other in onward[queue[0, near]]:
