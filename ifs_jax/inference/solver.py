@@ -124,16 +124,20 @@ class Solver:
                 if finding and finding.matches:
                     yield finding, attempt
         # A deep search of the wrong family would keep the right one waiting.
-        is_deep = self._effort is DEEP
+        is_deep, done = self._effort is DEEP, set()
         for level in (NORMAL, DEEP) if is_deep and not self._family else (self._effort,):
             for rank, attempt in enumerate(attempts):
                 if rank and (level is None or attempt.weight < level.least_odds):
                     break
-                is_beside_point = not attempt.is_first_region or attempts[0].family == "lsystem"
-                effort = NORMAL if is_deep and is_beside_point and attempt.weight < NORMAL.least_odds else level
+                is_long_shot = rank > 0 and attempt.weight < 0.05
+                is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
+                is_remote |= is_long_shot and attempts[0].family == "lsystem" and attempt.family != "affine"
+                effort = NORMAL if is_deep and is_remote else level
+                if (rank, effort) in done:
+                    continue
+                done.add((rank, effort))
                 if effort is DEEP:
                     _log.info("Searching deeper: %s (Ctrl-C gives the best so far)", attempt.family)
-                is_long_shot = rank > 0 and attempt.weight < 0.05
                 findings: Iterable[Finding | None]
                 if attempt.family == "lsystem":
                     findings = self._lsystem(attempt, effort, is_long_shot)

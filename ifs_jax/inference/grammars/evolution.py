@@ -22,8 +22,7 @@ from ifs_jax.systems.raster import Pose
 from ifs_jax.systems.turtle import SAVE, walk
 
 # In each round.
-_FRESH, _PARENTS, _CHILDREN = 1500, 24, 300
-CANDIDATES_A_ROUND = _FRESH * (len(KINDS) + 2) + _PARENTS * _CHILDREN
+_FRESH, _PARENTS, _CHILDREN, _SUGGESTED, _CHILDREN_IF_SUGGESTED = 1500, 24, 300, 6, 1000
 _KEPT_FRESH, _KEPT_CHILDREN, _MOST_LIVING = 12, 5, 1500
 # Shares of a grammar's distance: added for each symbol, and for each time that it was a parent.
 _PER_SYMBOL, _PER_BROOD = 0.008, 0.08
@@ -64,17 +63,20 @@ class Population:
 
     def suggest(self, systems: Iterable[LSystem]) -> None:
         """Each will be a parent once, however far it lies from the ink."""
-        for system in systems:
+        for system in {(system.axiom, system.rules): system for system in systems}.values():
             if (genome := genes.encode(system)) is not None:
                 strokes = int(np.clip(system.turtle.sizes(system.iterations)[-1, 0], 1, MOST_STROKES))
                 self._suggested.append(Individual(genome, math.inf, strokes, np.zeros(3, complex)))
 
     def breed(self) -> None:
         """One round. It depends on its number alone for its randomness, however many threads share it."""
-        parents = [*itertools.islice(self.leaders(_PARENTS_A_NICHE, _PER_BROOD), _PARENTS), *self._suggested[:_PARENTS]]
+        parents = [
+            *itertools.islice(self.leaders(_PARENTS_A_NICHE, _PER_BROOD), _PARENTS),
+            *self._suggested[:_SUGGESTED],
+        ]
         for parent in parents:
             parent.broods += 1
-        del self._suggested[:_PARENTS]
+        del self._suggested[:_SUGGESTED]
         jobs = [*((kind, None) for kind in (*KINDS, CURVE, PLANT)), *((_MUTANTS, parent) for parent in parents)]
         self._rounds += 1
         for (kind, _), brood in zip(jobs, list(thread_map(self._brood, enumerate(jobs))), strict=True):
@@ -112,7 +114,8 @@ class Population:
     def _brood(self, job: tuple[int, tuple[int, Individual | None]]) -> list[Individual]:
         number, (kind, parent) = job
         if parent:
-            start = (parent.genome, parent.strokes, 1.25 * parent.cost + 0.005, _CHILDREN, _KEPT_CHILDREN)
+            count = _CHILDREN if parent.cost < math.inf else _CHILDREN_IF_SUGGESTED
+            start = (parent.genome, parent.strokes, 1.25 * parent.cost + 0.005, count, _KEPT_CHILDREN)
         else:
             start = (genes.blank(), 0, self._fresh_limits[kind], _FRESH, _KEPT_FRESH)
         found = _best_children(kind, *start, self._target, self._angles, 1000 * self._rounds + number)

@@ -51,11 +51,11 @@ def randomise(genome: Genome, kind: int, angles: Float[np.ndarray, " angle"]) ->
 @helper
 def mutate(genome: Genome, angles: Float[np.ndarray, " angle"]) -> None:
     letters = 2 if genome[SETTINGS, TWIN] else 1
-    for row in range(SETTINGS):
+    for row in (AXIOM, 0, 1, 2, 3):
         for place in range(genome[row, SIZE] if row < letters or row == AXIOM else 0):
             letters = max(letters, genome[row, BODY + place] - FIRST_LETTER + 1)
     choice = np.random.random()
-    row = 0 if choice < 0.75 else _below(letters) if choice < 0.95 else AXIOM
+    row = 0 if choice < 0.45 else _below(letters) if choice < 0.92 else AXIOM
     if _chance(0.05 if row != 1 else 1.0):
         genome[SETTINGS, TWIN] = 0
     is_balanced = _net_turn(genome, row) == 0

@@ -40,7 +40,9 @@ def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterat
     fitter, lines = Fitter(ink), measure(ink)
     graph = trace(lines, effort.tracing_work)
     methods = {
-        _bred(fitter, Population(target_of(ink), _angles(lines, graph), suggestions), effort.grammar_rounds): 1e-3
+        _bred(
+            fitter, Population(target_of(ink), _angles(lines, graph), map(plain, suggestions)), effort.grammar_rounds
+        ): 1e-3
     }
     if graph:
         methods[_deduced(fitter, lines, graph, effort.deduction_work)] = 0.0

@@ -13,7 +13,7 @@ from ifs_jax.systems import LSystem
 from ifs_jax.systems.raster import Pose
 from ifs_jax.systems.turtle import COMMANDS
 
-_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJ", "fghij", "XYZWV"
+_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJKLMN", "fghijklmn", "XYZWVUTSRQPOABCDE"
 _MIRROR = str.maketrans("+-", "-+")
 _AXIOM = ""
 
@@ -39,8 +39,8 @@ def shortened(fit: Fit) -> Fit:
 def plain(system: LSystem) -> LSystem:
     """The same strokes in the same place, with a positive angle, the usual letters and no idle rules."""
     axiom, iterations, used = system.axiom, system.iterations, ""
-    if len(axiom) == 1 and iterations and axiom not in "".join(system.rules.values()):
-        axiom, iterations = system.rules.get(axiom, axiom), iterations - 1
+    if axiom in system.rules and iterations and axiom not in "".join(system.rules.values()):
+        axiom, iterations = system.rules[axiom], iterations - 1
     found = axiom
     while found:
         used += found
@@ -50,6 +50,8 @@ def plain(system: LSystem) -> LSystem:
     draw, move = ([letter for letter in letters if letter in some] for some in (system.draw, system.move))
     move = [letter for letter in move if letter not in draw]
     idle = [letter for letter in letters if letter not in draw + move]
+    if len(draw) > len(_DRAWING_NAMES) or len(move) > len(_MOVING_NAMES) or len(idle) > len(_IDLE_NAMES):
+        return system
     names = dict(itertools.chain(*map(zip, (draw, move, idle), (_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES))))
     table = str.maketrans(names) | (_MIRROR if system.angle < 0 else {})
     rules = {names[letter]: system.rules.get(letter, letter).translate(table) for letter in letters}
