@@ -43,6 +43,8 @@ def randomise(genome: Genome, kind: int, angles: Float[np.ndarray, " angle"]) ->
     for _ in range(1 + _below(3) + _below(3) + (0 if is_plant else _below(3))):
         place = genome[0, SIZE] if _chance(0.7) else 1 + _below(genome[0, SIZE])
         _add_letter(genome, 0, place, 1 if kind in (CURVE, PLANT) else 2, 0.55 * is_plant)
+    if _chance(0.25):
+        _make_symmetric(genome, 0)
     if not is_plant and _chance(0.45):
         _make_polygon(genome)
     _settle(genome, 0, _chance(0.3 if kind in (TWINS, STEMMED_PLANT) else 0.9))
@@ -62,6 +64,8 @@ def mutate(genome: Genome, angles: Float[np.ndarray, " angle"]) -> None:
     for _ in range(1 + _chance(0.45) + _chance(0.2)):
         if genome[row, SIZE] < ROOM - BODY - _LONGEST_EDIT:
             _edit(genome, row, min(letters + _chance(0.03), AXIOM), angles)
+    if row != AXIOM and _chance(0.15):
+        _make_symmetric(genome, row)
     _settle(genome, row, row != AXIOM and _chance(0.7 if is_balanced else 0.15))
 
 
@@ -97,6 +101,8 @@ def _edit(genome: Genome, row: int, letters: int, angles: Float[np.ndarray, " an
         _insert(genome, row, end, RESTORE, 1)
         _insert(genome, row, place, SAVE, 1)
     elif choice < 88:
+        while end < size and genome[row, BODY + end] != RESTORE and _chance(0.35):
+            end = _part_end(genome, row, end)
         part = genome[
             row, BODY + place : BODY + min(end, place + _LONGEST_EDIT * (end - place <= _LONGEST_EDIT))
         ].copy()
@@ -131,6 +137,33 @@ def _add_letter(genome: Genome, row: int, place: int, letters: int, branching: f
     _insert(genome, row, place, side, turns)
     if is_branch:
         _insert(genome, row, place, SAVE, 1)
+
+
+@helper
+def _make_symmetric(genome: Genome, row: int) -> None:
+    """As people's rules often are: branches in mirrored pairs, or a curve whose second half retells the first."""
+    word, size = genome[row, BODY:].copy(), genome[row, SIZE]
+    is_branched, side = False, _below(2)
+    for place in range(size):
+        is_branched |= word[place] == SAVE
+    if not is_branched:
+        half, is_mirrored = min(size, size // 2 + _below(size // 2 + 2)), _chance(0.55)
+        _delete(genome, row, half, size)
+        # A middle symbol may be shared by both halves.
+        for place in range(half - 1 - _chance(0.5), -1, -1):
+            _insert(genome, row, genome[row, SIZE], word[place] ^ (word[place] <= RIGHT and not is_mirrored), 1)
+        return
+    place = 0
+    while place < genome[row, SIZE] < (ROOM - BODY) // 2:
+        end = _part_end(genome, row, place)
+        if end > place + 1 and genome[row, BODY + place + 1] == 1 - side:
+            _delete(genome, row, place, end)
+            continue
+        is_paired = end > place + 1 and genome[row, BODY + place + 1] == side
+        for each in range(end - place if is_paired else 0):
+            symbol = genome[row, BODY + place + each]
+            _insert(genome, row, end + each, symbol ^ (symbol <= RIGHT), 1)
+        place = end + (end - place) * is_paired
 
 
 @helper

@@ -73,23 +73,25 @@ def solve(
     best, work, tried = budget + 1, 50, 0
     basis = np.empty((gap_count + 1, gap_count + 1), np.int64)
     blocks = np.zeros((depth + 1, STROKE + 1, 3, gap_count), np.int64)
-    for flip_count in range(min(_MOST_FLIPS, gap_count) + 1):
-        flips = (1 << flip_count) - 1
-        while flips < 1 << gap_count and flip_count < best and tried < _FLIP_CHOICES and work < _MOST_WORK:
+    free_count, most_flips = (equations == 0).sum(), max(_MOST_FLIPS, skeleton.sizes.max() - _MOST_FLIPS)
+    for chosen_count in range(min(_MOST_FLIPS, free_count) + 1):
+        chosen = (1 << chosen_count) - 1
+        while chosen < 1 << free_count and chosen_count < best and tried < _FLIP_CHOICES and work < _MOST_WORK:
+            flips, flip_count = _completed(chosen, equations)
             tried += 1
-            if _satisfies(flips, equations):
+            if flip_count <= most_flips and flip_count < best:
                 work += _WORK_OF_A_SYSTEM
                 if _turn_equations(skeleton, depth, turns, prices.shape[1], flips, mirrorings, blocks, basis):
                     price, nodes = _cheapest(basis, prices, best - flip_count - 1, solution)
                     work += nodes
                     if price + flip_count < best:
                         best, solution[1] = price + flip_count, flips
-            if flips == 0:
+            if chosen == 0:
                 break
             # The next number with as many bits set.
-            lowest = flips & -flips
-            flips = (flips + lowest) | (((flips + lowest) ^ flips) // lowest) >> 2
-    return best, work + tried // 4
+            lowest = chosen & -chosen
+            chosen = (chosen + lowest) | (((chosen + lowest) ^ chosen) // lowest) >> 2
+    return best, work + 2 * tried
 
 
 @numba.njit(inline="always")
@@ -100,13 +102,13 @@ def _parity(bits: int) -> int:
 
 
 @helper
-def _satisfies(flips: int, equations: Int[np.ndarray, " equation"]) -> bool:
-    index = 0
-    while index < len(equations) and (
-        equations[index] == 0 or _parity(equations[index] & (flips | 1 << MOST_GAPS)) == 0
-    ):
-        index += 1
-    return index == len(equations)
+def _completed(chosen: int, equations: Int[np.ndarray, " gap"]) -> tuple[int, int]:
+    """The gaps with a `!`, and their number. `chosen` has a bit for each gap that no equation settles."""
+    flips, count = 0, 0
+    for gap in range(len(equations) - 1, -1, -1):
+        flip = _parity(equations[gap] & (flips | 1 << MOST_GAPS)) if equations[gap] else chosen & 1
+        flips, count, chosen = flips | flip << gap, count + flip, chosen >> (equations[gap] == 0)
+    return flips, count
 
 
 @numba.njit(inline="always")
