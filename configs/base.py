@@ -74,5 +74,6 @@ def get_config() -> ConfigDict:
     )
     experiments = dict(
         data_size_paradigm="semi",  # What the data_size experiment trains: "semi", "joint" or "l2".
+        searched_pictures=200,  # How many of Table 4's pictures get the deep search; 0 leaves that row out.
     )
     return ConfigDict(dict(data=data, model=model, train=train, eval=evaluation, experiments=experiments)).lock()

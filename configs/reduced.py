@@ -31,4 +31,5 @@ def get_config() -> ConfigDict:
     )
     # That experiment scores Julia sets only, and this trains in half the time.
     config.experiments.data_size_paradigm = "l2"
+    config.experiments.searched_pictures = 40
     return config

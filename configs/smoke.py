@@ -16,4 +16,5 @@ def get_config() -> ConfigDict:
     config.train.update(batch_size=8, epochs=2, affine_epochs=1, steps_per_epoch=20, log_every=5)
     # Without LPIPS, nothing is downloaded.
     config.eval.update(validation_pictures=16, test_pictures=16, refined_pictures=1, lpips_size=0)
+    config.experiments.searched_pictures = 0
     return config

@@ -10,6 +10,7 @@ from configs import smoke
 from ifs_jax.backend import keep_compilations
 from ifs_jax.errors import InputError
 from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiments, study
+from ifs_jax.inference.effort import EFFORTS, NORMAL
 
 
 def tiny_config():
@@ -18,6 +19,7 @@ def tiny_config():
     config.model.update(image_size=32, compact_width=2, decoder_width=8, transformer_layers=1, affine_shares=0)
     config.train.update(epochs=1, g2_epochs=0, steps_per_epoch=2)
     config.eval.update(validation_pictures=2, test_pictures=2, refined_pictures=1)
+    config.experiments.searched_pictures = 1
     return config
 
 
@@ -29,6 +31,7 @@ def workdir(tmp_path_factory):
         patch.setattr(encoders, "PAPER_ENCODERS", ("compact",))
         patch.setattr(encoders, "_SEEDS", 2)
         patch.setattr(data_size, "_QUARTERS", (2, 4))
+        patch.setitem(EFFORTS, "deep", NORMAL)
         run_experiments("all", tiny_config(), folder)
     return folder
 
@@ -39,6 +42,7 @@ def test_each_experiment_writes_a_table_a_csv_file_and_a_figure(workdir, name):
         labels = {row["row"] for row in csv.DictReader(file)}
     assert {"Black picture", "Mean parameters", "Nearest training picture"} < labels
     assert any("with refinement" in label for label in labels)
+    assert ("Zero-shot, with deep search" in labels) == (name == "challenging")
     text = (workdir / "results" / f"{name}.md").read_text()
     assert "32 px" in text and all(f"| {label} " in text for label in labels)
     figures = list((workdir / "results").glob(f"{name}*.png"))

@@ -49,9 +49,12 @@ class Judge:
 
     def refined(self, network: Network, trained_on: Dataset | None = None) -> Result:
         """`trained_on` is the network's own data set, if the test pictures are from another."""
+        return self.searched(network, trained_on, "normal", self._settings.refined_pictures)
+
+    def searched(self, network: Network, trained_on: Dataset | None, effort: str, count: int) -> Result:
         training = Split(trained_on or self._split.dataset, self._split.family, "train")
-        pictures = [drawing(truth) for truth in self.truths[: self._settings.refined_pictures]]
-        return self._result(refined_guesses(network, training, pictures))
+        pictures = [drawing(truth) for truth in self.truths[:count]]
+        return self._result(refined_guesses(network, training, pictures, effort))
 
     def _result(self, guesses: Guesses) -> Result:
         truths = self.truths[: len(guesses.systems)]

@@ -17,10 +17,10 @@ from ifs_jax.systems import LSystem, System
 from ifs_jax.systems.grammar import Grammar, paper_system
 
 
-def refined_guesses(network: Network, training: Split, pictures: Sequence[Picture]) -> Guesses:
+def refined_guesses(network: Network, training: Split, pictures: Sequence[Picture], effort: str = "normal") -> Guesses:
     """Like the network, the search is told the family and knows the training split's grammars."""
     library = grammars_of(training.dataset.systems["lsystem"]["train"]) if training.family == "lsystem" else []
-    solver = Solver(network, "normal", training.family, [Library(library)])
+    solver = Solver(network, effort, training.family, [Library(library)])
     answers = [solver.solve(Image.fromarray(picture)) for picture in tqdm(pictures, "refining", unit=" pictures")]
     # A blank picture gets no answer, and is scored as if by the baseline that does not look.
     _, default = blind_guess(training)

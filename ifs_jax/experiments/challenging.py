@@ -16,6 +16,8 @@ def run(study: Study) -> None:
     for title, trial in {"Supervised": supervised, "Zero-shot": zero_shot}.items():
         answers[title] = study.alone(trial, "lsystem", tested_on=supervised)
         answers[f"{title}, with refinement"] = study.refined(trial, "lsystem", tested_on=supervised)
+    if study.config.experiments.searched_pictures:
+        answers["Zero-shot, with deep search"] = study.searched_deeply(zero_shot, tested_on=supervised)
     unseen = {ALONE: study.alone(by_grammar, "lsystem"), REFINED: study.refined(by_grammar, "lsystem")}
     sections = {
         "Random four-rule grammars": study.baselines(supervised, "lsystem") | answers,

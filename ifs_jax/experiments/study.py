@@ -96,6 +96,15 @@ class Study:
 
         return self.kept(f"{self._folder(trial).name}.refined.{self._data_name(data, family)}", refine)[""]
 
+    def searched_deeply(self, trial: Trial, tested_on: Trial) -> Result:
+        count = self.config.experiments.searched_pictures
+
+        def search() -> Results:
+            judge = self._judge(tested_on, "lsystem")
+            return {"": judge.searched(self.network(trial), self.dataset(trial, "lsystem"), "deep", count)}
+
+        return self.kept(f"{self._folder(trial).name}.deep{count}.{self._data_name(tested_on, 'lsystem')}", search)[""]
+
     def baselines(self, trial: Trial, family: str) -> Results:
         return self.kept(f"baselines.{self._data_name(trial, family)}", lambda: self._judge(trial, family).baselines())
 

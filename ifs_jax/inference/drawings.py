@@ -1,5 +1,6 @@
 """The two families that draw in ink on a plain ground: their proposals, catalogues, and the choice between them."""
 
+import dataclasses
 import functools
 from collections.abc import Collection, Iterator, Sequence
 
@@ -23,6 +24,7 @@ from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.network import Network
 from ifs_jax.systems import Affine, LSystem
 from ifs_jax.systems.fields import frame_shape
+from ifs_jax.systems.grammar import START
 
 _PLAIN_BEAM_WIDTH = 3
 # With longer steps than this share of the frame, an L-system's strokes show, and no attractor has those.
@@ -55,9 +57,9 @@ class Drawings:
     def _proposals(self, ink: Ink, effort: Effort | None) -> list[LSystem]:
         if not (self._network and "lsystem" in self._network.spec.families):
             return []
-        return self._network.lsystems(
-            _features(self._network, ink), effort.beam_width if effort else _PLAIN_BEAM_WIDTH
-        )[0]
+        width = effort.beam_width if effort else _PLAIN_BEAM_WIDTH
+        (proposals,) = self._network.lsystems(_features(self._network, ink), width)
+        return list(map(_without_idle_start, proposals)) if effort else proposals
 
     def _known_lsystem(self, ink: Ink, proposals: Sequence[LSystem], effort: Effort | None) -> Finding | None:
         if not proposals and not (effort and self._indexes):
@@ -108,6 +110,13 @@ def _built_in_index() -> Index:
 
 def _features(network: Network, marks: Marks) -> Features:
     return network.features(marks.in_paper_look(network.spec.image_size)[None])
+
+
+def _without_idle_start(system: LSystem) -> LSystem:
+    """A caption gives its axiom as the rule for S, whether or not S is ever rewritten."""
+    if START in "".join(system.rules.values()):
+        return system
+    return dataclasses.replace(system, rules={letter: body for letter, body in system.rules.items() if letter != START})
 
 
 def _step(system: LSystem) -> float:

@@ -1,5 +1,6 @@
 """How the search's many small functions are compiled, so that the first run does not wait long for it."""
 
+import functools
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -7,10 +8,12 @@ from typing import Any
 
 import numba
 
+_njit: Any = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 # For functions that only compiled code calls. Their wrappers for Python would take as long to compile as they do.
-helper: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", fastmath={"contract"})
+helper = _njit(no_cpython_wrapper=True, fastmath={"contract"})
 # The same, where no value is infinite.
-fast_helper: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", fastmath=True)
+fast_helper = _njit(no_cpython_wrapper=True, fastmath=True)
+inlined = _njit(inline="always")
 
 
 def entry(*foreign: Any) -> Callable[[Any], Any]:
@@ -22,6 +25,6 @@ def entry(*foreign: Any) -> Callable[[Any], Any]:
     def compiled(function: Any) -> Any:
         text = "".join(inspect.getsource(inspect.getmodule(each.py_func) or each.py_func) for each in foreign)
         function.__qualname__ += "_" + hashlib.sha256(text.encode()).hexdigest()[:8]
-        return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+        return _njit(cache=True, nogil=True)(function)
 
     return compiled

@@ -1,6 +1,6 @@
 """Deduces a grammar from a graph of strokes: its letters from how a walk repeats, and its turns from the corners."""
 
-import dataclasses
+import bisect
 import functools
 import itertools
 import math
@@ -14,7 +14,7 @@ from ifs_jax.inference.grammars import skeletons
 from ifs_jax.inference.grammars.graph import Graph
 from ifs_jax.inference.grammars.skeletons import MOST_REPEATS, Candidates, Corners, Found
 from ifs_jax.inference.grammars.turns import MOST_DEPTH, MOST_GAPS, MOST_RULES, STROKE, spellings
-from ifs_jax.inference.grammars.walks import Walk, likeliest_walks
+from ifs_jax.inference.grammars.walks import likeliest_walks
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.raster import Pose
@@ -115,7 +115,7 @@ class Deducer:
             return Candidates(firsts, offsets[chosen], repeats[chosen])
 
         for before, level in itertools.pairwise([-math.inf, *_LEVELS]):
-            shapes = itertools.takewhile(lambda shape, level=level: shape.bits <= level, _shapes())
+            shapes = _shapes()[: bisect.bisect(_shapes(), level, key=lambda shape: shape.bits)]
             yield [(shape, walks) for shape in shapes if (walks := between(before - shape.bits, level - shape.bits))]
 
     def _search(self, limit: int, most_work: int, task: tuple[Shape, Candidates]) -> tuple[Shape, Found, int]:

@@ -179,7 +179,7 @@ def _best_children(
         else:
             randomise(child, kind, angles)
             wanted = np.exp(np.random.uniform(np.log(40), np.log(2500)))
-        factor, place = _length_factor(child), costs.argmax()
+        factor, place = _length_factor(child), int(costs.argmax())
         angle, best, stride = child[SETTINGS, ANGLE], 1.15 * costs[place], 0.0
         # A child that comes near gets a short search for its angle, unless a lattice calls for the one it has.
         for attempt in range(8):

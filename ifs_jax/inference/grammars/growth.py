@@ -8,11 +8,10 @@ import heapq
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Bool, Complex, Float, Int
 
-from ifs_jax.inference.grammars.compiling import entry, fast_helper, helper
+from ifs_jax.inference.grammars.compiling import entry, fast_helper, helper, inlined
 from ifs_jax.inference.grammars.lines import Pen, ink_at
 from ifs_jax.inference.imaging import Plane
 
@@ -141,7 +140,7 @@ def _find_pixels(plane: Plane, pen: Pen, start: complex, end: complex, strokes: 
     strokes.firsts[stroke + 1] = count
 
 
-@numba.njit(inline="always")
+@inlined
 def _share_ink(
     strokes: Strokes, first: int, end: int, sweeps: int, sharpening: float, rest: Float[np.ndarray, " pixel"]
 ) -> None:
@@ -176,9 +175,10 @@ def _prune(strokes: Strokes, count: int, least_weight: float) -> None:
     links, weights, is_alive = strokes.links, strokes.weights, strokes.is_alive
     queue = [(0.0, -1, links[weights[:count].argmax(), 0])]
     around = [[0][:0] for _ in range(count + 1)]
-    for stroke in np.flatnonzero(is_alive):
-        around[links[stroke, 0]].append(stroke)
-        around[links[stroke, 1]].append(stroke)
+    for stroke in range(count):
+        if is_alive[stroke]:
+            around[links[stroke, 0]].append(stroke)
+            around[links[stroke, 1]].append(stroke)
     ways_in, order = np.full(count + 1, -2), [0][:0]
     while queue:
         _, way, corner = heapq.heappop(queue)

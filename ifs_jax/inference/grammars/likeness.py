@@ -6,18 +6,18 @@ The drawing's two furthest points are laid on the ink's, which leaves few poses,
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 from jaxtyping import Complex, Float
 from scipy import ndimage
 
-from ifs_jax.inference.grammars.compiling import fast_helper, helper
+from ifs_jax.inference.grammars.compiling import fast_helper, helper, inlined
 from ifs_jax.inference.lsystem.ink import Ink
 
 # These are shares of the ink's diameter.
 _SAME_END, _TOLERANCE = 0.05, 0.002
 # Nearly all of the least root distance, so that good fits differ by large ratios.
 _FLOOR = 0.9 * _TOLERANCE**0.5
+_PER_EXCESS = 0.015
 _MOST_SPANS = 10
 _CELLS = 400
 _INK_POINTS, _MOST_POINTS = 256, 2048
@@ -33,6 +33,7 @@ class Target(NamedTuple):
     # The pairs of points that are about as far from each other as from anything.
     spans: Complex[np.ndarray, "span 2"]
     diameter: float
+    line_length: float
     factor: float
 
 
@@ -61,7 +62,10 @@ def target_of(ink: Ink) -> Target:
         ):
             spans.append(span)
     coordinates = np.stack([np.real(points), np.imag(points)])
-    return Target(nearest, coordinates, np.array(spans[:_MOST_SPANS], complex), max(float(lengths.max()), 1.0), factor)
+    diameter = max(float(lengths.max()), 1.0)
+    return Target(
+        nearest, coordinates, np.array(spans[:_MOST_SPANS], complex), diameter, ink.line_length * factor, factor
+    )
 
 
 @helper
@@ -92,7 +96,9 @@ def distance(
             least, scale, origin, is_mirrored = total, trial, shift, way & 2 > 0
     if least / 24 > 0.8 * limit + 0.025:
         return np.inf
-    ways_back = 48
+    # A tangle that covers the figure lies near it both ways, but has far more line.
+    excess = _PER_EXCESS * max(abs(np.log(len(strokes) * abs(scale) / target.line_length) - 0.2) - 0.35, 0.0)
+    limit, ways_back = limit - excess, 48
     for count in (160, min(max(2 * len(strokes), 768), _MOST_POINTS)):
         points = _points_along(strokes, count)
         xs, ys = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -117,21 +123,21 @@ def distance(
             return np.inf
         ways_back = _INK_POINTS
     pose[0], pose[1], pose[2] = scale, origin, is_mirrored
-    return there + back
+    return there + back + excess
 
 
-@numba.njit(inline="always")
+@inlined
 def _seen(point: complex, is_mirrored: bool) -> complex:
     return point.conjugate() if is_mirrored else point
 
 
-@numba.njit(inline="always")
+@inlined
 def _root(offset: complex, target: Target) -> float:
     """The root rewards getting some of the figure exactly right, which leads on to the rest."""
     return np.sqrt(np.sqrt((offset.real**2 + offset.imag**2) / target.diameter**2 + _TOLERANCE**2)) - _FLOOR
 
 
-@numba.njit(inline="always")
+@inlined
 def _nearest(target: Target, place: complex) -> complex:
     height, width = target.nearest_ink.shape
     return target.nearest_ink[int(min(max(place.imag, 0), height - 1)), int(min(max(place.real, 0), width - 1))]

@@ -1,10 +1,9 @@
 """Random grammars, and random changes to them. Both are made of the same small edits."""
 
-import numba
 import numpy as np
 from jaxtyping import Float
 
-from ifs_jax.inference.grammars.compiling import helper
+from ifs_jax.inference.grammars.compiling import helper, inlined
 from ifs_jax.inference.grammars.genome import (
     ACTION,
     ANGLE,
@@ -231,7 +230,7 @@ def _part_end(genome: Genome, row: int, place: int) -> int:
     return genome[row, SIZE]
 
 
-@numba.njit(inline="always")
+@inlined
 def _insert(genome: Genome, row: int, place: int, symbol: int, count: int) -> None:
     """Each constant argument would otherwise have a function compiled for it."""
     _insert_copies(genome, np.int64(row), np.int64(place), np.int64(symbol), np.int64(count))

@@ -19,6 +19,7 @@ from ifs_jax.inference.lsystem.contest import finalists, judged, ranked
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.inference.lsystem.fitter import Fitter
 from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.inference.lsystem.verdict import LEAST_DETAIL, SMALLEST_DIAMETER
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import LSystem
 
@@ -28,6 +29,8 @@ _CLEAR_DIRECTIONS = 1.0
 _REDRAWN, _REDRAWN_A_NICHE = 24, 3
 # As `finalists` counts them, so that most of those redrawn get a close look.
 _CONTEST_SIZE = 60
+# The best of a million grammars comes closer by chance than the best of a catalogue, above all in few pixels.
+_SMALL, _LEAST_SCORE_IF_SMALL = 350, 0.96
 # A misfit that may be a match, and how many shorter grammars then get a second look.
 _NEARLY, _SHORTER_RIVALS = 0.05, 5
 
@@ -37,6 +40,8 @@ Step = tuple[float, list[Fit]]
 
 def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterator[Finding]:
     """Ever better findings, up to a match. `suggestions` are grammars that may be near the answer."""
+    if ink.diameter < SMALLEST_DIAMETER:
+        return
     fitter, lines = Fitter(ink), measure(ink)
     graph = trace(lines, effort.tracing_work)
     methods = {
@@ -47,6 +52,7 @@ def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterat
     if graph:
         methods[_deduced(fitter, lines, graph, effort.deduction_work)] = 0.0
     fits: list[Fit] = []
+    least_score = _LEAST_SCORE_IF_SMALL if ink.diameter < _SMALL else LEAST_DETAIL
     with _progress_bar(len(methods), effort is DEEP) as bar:
         while methods:
             method = min(methods, key=methods.__getitem__)
@@ -58,6 +64,7 @@ def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterat
             if news and (not fits or news[0].misfit < 1.2 * fits[0].misfit):
                 fits = ranked([*news, *fits])
                 finding = judged(fitter, fits)
+                finding = finding._replace(matches=finding.matches and finding.score >= least_score)
                 bar.set_postfix_str(f"best score {finding.score:.3f}", refresh=False)
                 if finding.matches:
                     bar.close()
@@ -100,7 +107,8 @@ def _bred(fitter: Fitter, population: Population, rounds: int) -> Iterator[Step]
         if not (done == rounds or (is_settled and waited > done / 4)):
             yield done / rounds, []
             continue
-        waited, starts = 0, []
+        waited = 0
+        starts: list[Fit] = []
         for each in population.leaders(_REDRAWN_A_NICHE):
             if len(starts) == _REDRAWN or each.cost > 2 * lowest + 0.01:
                 break

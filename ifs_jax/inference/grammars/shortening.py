@@ -33,7 +33,7 @@ def shortened(fit: Fit) -> Fit:
             return fit
         (old, old_end), (new, new_end) = fit.system.screen_strokes()[0], system.screen_strokes()[0]
         pose = Pose(fit.pose.scale * (old_end - old) / (new_end - new), 0j, fit.pose.stretch)
-        fit = dataclasses.replace(fit, system=plain(system), pose=pose.pinned(new, fit.pose.apply(old)))
+        fit = dataclasses.replace(fit, system=plain(system), pose=pose.pinned(new, complex(fit.pose.apply(old))))
 
 
 def plain(system: LSystem) -> LSystem:

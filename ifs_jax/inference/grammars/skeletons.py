@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Int, UInt64
 
-from ifs_jax.inference.grammars.compiling import entry, helper
+from ifs_jax.inference.grammars.compiling import entry, helper, inlined
 from ifs_jax.inference.grammars.turns import MOST_DEPTH, MOST_GAPS, MOST_RULES, STROKE, Skeleton, solve
 
 MOST_REPEATS = 8
@@ -117,7 +116,7 @@ def search(
     return work
 
 
-@numba.njit(inline="always")
+@inlined
 def _is_first_naming(
     table: Int[np.ndarray, "rule letter"], sizes: Int[np.ndarray, " rule"], rule: int, before: int, after: int
 ) -> bool:
@@ -187,7 +186,7 @@ def _try_counts(
     return work
 
 
-@numba.njit(inline="always")
+@inlined
 def _rules_to_blame(skeleton: Skeleton, depth: int, corners: Corners, offset: int) -> int:
     """The last rule whose order led to a block unlike its first occurrence, or -1 if there is none."""
     bodies, sizes, lengths, _, places, likeness = skeleton
@@ -216,7 +215,7 @@ def _rules_to_blame(skeleton: Skeleton, depth: int, corners: Corners, offset: in
     return -1
 
 
-@numba.njit(inline="always")
+@inlined
 def _next_order(bodies: Int[np.ndarray, "rule place"], rule: int, size: int) -> bool:
     """The next permutation of a rule. After the last comes the first, and False."""
     pivot = size - 2

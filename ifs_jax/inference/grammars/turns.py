@@ -6,11 +6,10 @@ corner of the walk is a linear equation in the gaps' turns, modulo a whole turn,
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Int
 
-from ifs_jax.inference.grammars.compiling import helper
+from ifs_jax.inference.grammars.compiling import helper, inlined
 
 MOST_RULES, MOST_GAPS, MOST_DEPTH = 4, 40, 16
 # The letter that is never rewritten and always draws.
@@ -31,7 +30,7 @@ class Skeleton(NamedTuple):
     lengths: Int[np.ndarray, "depth letter"]
     counts: Int[np.ndarray, "depth letter"]
     places: Int[np.ndarray, "depth letter"]
-    # For each part of a block: whether its strokes are those of that one occurrence (1), their mirror image (2) or both.
+    # For each part of a block: whether it is like that one occurrence (1), its mirror image (2) or both.
     likeness: Int[np.ndarray, "depth rule place"]
 
 
@@ -94,7 +93,7 @@ def solve(
     return best, work + 2 * tried
 
 
-@numba.njit(inline="always")
+@inlined
 def _parity(bits: int) -> int:
     for shift in (32, 16, 8, 4, 2, 1):
         bits ^= bits >> shift
@@ -111,7 +110,7 @@ def _completed(chosen: int, equations: Int[np.ndarray, " gap"]) -> tuple[int, in
     return flips, count
 
 
-@numba.njit(inline="always")
+@inlined
 def _admit(equations: Int[np.ndarray, " gap"], gaps: int, parity: int) -> bool:
     """Adds an equation modulo 2, whose gaps are bits. False if it contradicts the others."""
     equation = gaps | parity << MOST_GAPS
@@ -157,7 +156,7 @@ def _parities_agree(
 def _flip_equations(
     skeleton: Skeleton, depth: int, passes: Int[np.ndarray, "depth letter 4"], equations: Int[np.ndarray, " gap"]
 ) -> bool:
-    """A block is mirrored where an odd number of `!` came before it. False if no choice of gaps agrees with the walk."""
+    """A block is mirrored where an odd number of `!` came before it. False if no such gaps fit the walk."""
     bodies, sizes, lengths, _, places, likeness = skeleton
     for level in range(depth, 1, -1):
         gap = 0

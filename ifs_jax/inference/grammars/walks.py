@@ -1,4 +1,4 @@
-"""The orders in which a turtle may have drawn a graph. A grammar's walk repeats itself, so the most predictable lead."""
+"""The orders in which a turtle may have drawn a graph. Grammars repeat themselves, so predictable walks lead."""
 
 from typing import NamedTuple
 

@@ -17,7 +17,7 @@ LEAST_DETAIL = 0.9
 # Aliasing costs detail. Less will do where hairlines or long steps leave gaps in which stray ink would show.
 _LEAST_DETAIL_WITH_GAPS, _HAIRLINE, _WIDE_GAP = 0.85, 1.2, 6
 MOST_STRAY = 0.015
-_SMALLEST_DIAMETER = 96
+SMALLEST_DIAMETER = 96
 # Two drawings are one figure when 98% of each lies within this share of its diameter from the other.
 _SAME_FIGURE_DISTANCE, _SAME_FIGURE_SHARE = 0.0035, 0.98
 _SAME_STRETCH = 0.015
@@ -66,7 +66,7 @@ def shows_strokes(fit: Fit, diameter: float) -> bool:
     is_thin = fit.line_width / 2 < _SAME_FIGURE_DISTANCE * diameter
     # Narrow gaps are enough where the picture is clean enough to fit almost perfectly.
     least_step = (1.2 if fit.misfit < _FLAWLESS else 2) * fit.line_width
-    return diameter >= _SMALLEST_DIAMETER and (is_thin or abs(fit.pose.scale) > least_step)
+    return diameter >= SMALLEST_DIAMETER and (is_thin or abs(fit.pose.scale) > least_step)
 
 
 def is_plain_shape(fit: Fit) -> bool:
