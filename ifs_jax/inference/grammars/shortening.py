@@ -16,6 +16,7 @@ from ifs_jax.systems.turtle import COMMANDS
 _DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJKLMN", "fghijklmn", "XYZWVUTSRQPOABCDE"
 _MIRROR = str.maketrans("+-", "-+")
 _AXIOM = ""
+_BEYOND_CATALOGUES = 7
 
 
 def symbol_count(system: LSystem) -> int:
@@ -24,7 +25,7 @@ def symbol_count(system: LSystem) -> int:
 
 def shortened(fit: Fit) -> Fit:
     """The pose follows, so that the strokes stay where they are."""
-    fit = dataclasses.replace(fit, system=plain(fit.system))
+    fit = plain(fit)
     figure = _figure(fit.system)
     while True:
         forms = (dataclasses.replace(form, mirror=mirror) for form in _shorter(fit.system) for mirror in (False, True))
@@ -33,10 +34,16 @@ def shortened(fit: Fit) -> Fit:
             return fit
         (old, old_end), (new, new_end) = fit.system.screen_strokes()[0], system.screen_strokes()[0]
         pose = Pose(fit.pose.scale * (old_end - old) / (new_end - new), 0j, fit.pose.stretch)
-        fit = dataclasses.replace(fit, system=plain(system), pose=pose.pinned(new, complex(fit.pose.apply(old))))
+        fit = plain(dataclasses.replace(fit, system=system, pose=pose.pinned(new, complex(fit.pose.apply(old)))))
 
 
-def plain(system: LSystem) -> LSystem:
+def plain(fit: Fit) -> Fit:
+    """Among fits of one figure, the shorter will be preferred, and any catalogue entry to both."""
+    system = plain_system(fit.system)
+    return dataclasses.replace(fit, system=system, remoteness=_BEYOND_CATALOGUES + symbol_count(system))
+
+
+def plain_system(system: LSystem) -> LSystem:
     """The same strokes in the same place, with a positive angle, the usual letters and no idle rules."""
     axiom, iterations, used = system.axiom, system.iterations, ""
     if axiom in system.rules and iterations and axiom not in "".join(system.rules.values()):
