@@ -19,6 +19,7 @@ from benchmarks.judging import is_right
 from ifs_jax import cli
 from ifs_jax.errors import InputError
 from ifs_jax.formats.system_files import system_to_dict
+from ifs_jax.inference.drawings import Drawings
 from ifs_jax.inference.effort import NORMAL
 from ifs_jax.inference.grammars import genome
 from ifs_jax.inference.grammars.deduction import Deducer
@@ -122,8 +123,9 @@ def test_a_near_match_leads_to_a_grammar_too_long_to_guess():
     assert finding.matches and is_right(system_to_dict(finding.system), system_to_dict(truth))
 
 
-def test_a_walk_with_no_rule_is_not_written_out_and_called_a_match():
-    answer = ifs_jax.infer(scribble(), family="lsystem", catalogue=False)
+def test_a_walk_with_no_rule_is_no_match_and_no_other_family_is_tried(monkeypatch):
+    monkeypatch.setattr(Drawings, "affine", None)
+    answer = ifs_jax.infer(scribble(), catalogue=False)
     assert answer.verdict == "approximate"
     scores = [other["score"] for other in answer.to_dict()["runners_up"]]
     assert scores and scores == sorted(scores, reverse=True) and scores[0] <= answer.score + 1e-4

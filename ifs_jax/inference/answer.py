@@ -23,6 +23,8 @@ class Finding(NamedTuple):
     score: float
     matches: bool
     runners_up: tuple[RunnerUp, ...] = ()
+    # Whether the picture is plainly of this system's family, even if this system does not draw it.
+    settles_family: bool = False
 
 
 @dataclasses.dataclass(frozen=True)

@@ -125,6 +125,7 @@ class Solver:
                     yield finding, attempt
         # A deep search of the wrong family would keep the right one waiting.
         is_deep, done = self._effort is DEEP, set()
+        settled: dict[Box, str] = {}
         for level in (NORMAL, DEEP) if is_deep and not self._family else (self._effort,):
             for rank, attempt in enumerate(attempts):
                 if rank and (level is None or attempt.weight < level.least_odds):
@@ -133,7 +134,7 @@ class Solver:
                 is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
                 is_remote |= is_long_shot and attempts[0].family == "lsystem" and attempt.family != "affine"
                 effort = NORMAL if is_deep and is_remote else level
-                if (rank, effort) in done:
+                if (rank, effort) in done or settled.get(attempt.region, attempt.family) != attempt.family:
                     continue
                 done.add((rank, effort))
                 if effort is DEEP:
@@ -145,7 +146,10 @@ class Solver:
                     findings = [self._affine(attempt, effort, is_long_shot)]
                 else:
                     findings = _escape_time(attempt, effort, is_long_shot)
-                yield from ((finding, attempt) for finding in findings if finding)
+                for finding in filter(None, findings):
+                    if finding.settles_family:
+                        settled[attempt.region] = attempt.family
+                    yield finding, attempt
 
     def _lsystem(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterable[Finding | None]:
         if effort is None or is_long_shot or (attempt.reading.is_solid and effort is NORMAL and not self._family):

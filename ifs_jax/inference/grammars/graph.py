@@ -22,6 +22,7 @@ _SETTLED, _MOST_REPEATS = 0.08, 3
 _LEAST_WEIGHT = 0.5
 # Shares of the ink's squared sum that a graph leaves unexplained.
 _COMPLETE, _USABLE = 0.03, 0.08
+_MISSING_STROKE = 0.6
 
 
 class Graph(NamedTuple):
@@ -39,6 +40,10 @@ class Graph(NamedTuple):
     unexplained: float
     strongest_left: float
 
+    @property
+    def is_complete(self) -> bool:
+        return self.unexplained < _COMPLETE and self.strongest_left < _MISSING_STROKE
+
 
 def trace(lines: Lines, most_work: float) -> Graph | None:
     """None if the strokes are too short or too crowded to tell apart. Work counts the pixels visited."""
@@ -53,7 +58,7 @@ def trace(lines: Lines, most_work: float) -> Graph | None:
         if graph and is_sound and graph.unexplained < (lead * best.unexplained if best else _USABLE):
             best = graph
         work += done
-        if work > most_work or (best and best.unexplained < _COMPLETE and best.strongest_left < 0.6):
+        if work > most_work or (best and best.is_complete):
             break
     return best and _with_fewest_headings(best)
 

@@ -24,6 +24,8 @@ from ifs_jax.systems import LSystem
 _USUAL_ANGLES = (*[90.0] * 6, *[60.0] * 5, 72.0, 72.0, 120.0, 120.0, 45.0, 36.0, 30.0)
 # In log odds a run.
 _CLEAR_DIRECTIONS = 1.0
+# In pixels. No attractor or Julia set is made wholly of strokes this long.
+_PLAIN_STEP = 8
 # The best of a million grammars comes closer by chance than the best of a catalogue, above all in few pixels.
 _SMALL, _LEAST_SCORE_IF_SMALL = 350, 0.96
 
@@ -43,6 +45,7 @@ def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterat
     if graph:
         methods[_deduced(fitter, lines, graph, effort.deduction_work)] = 0.0
     fits: list[Fit] = []
+    shows_strokes = graph is not None and graph.is_complete and abs(graph.scale) > _PLAIN_STEP
     least_score = _LEAST_SCORE_IF_SMALL if ink.diameter < _SMALL else LEAST_DETAIL
     with _progress_bar(len(methods), effort is DEEP) as bar:
         while methods:
@@ -55,7 +58,8 @@ def discover(ink: Ink, suggestions: Sequence[LSystem], effort: Effort) -> Iterat
             if news and (not fits or news[0].misfit < 1.2 * fits[0].misfit):
                 fits = ranked([*news, *fits])
                 finding = judged(fitter, fits)
-                finding = finding._replace(matches=finding.matches and finding.score >= least_score)
+                matches = finding.matches and finding.score >= least_score
+                finding = finding._replace(matches=matches, settles_family=shows_strokes)
                 bar.set_postfix_str(f"best score {finding.score:.3f}", refresh=False)
                 if finding.matches:
                     bar.close()

@@ -27,6 +27,8 @@ _PLAIN_TURN = cmath.pi / 12
 _OTHER_FIGURE = 0.015
 # Above this bending rate, only angles too near the indexed one to show from afar can be reached.
 _SCRAMBLED = 0.3
+# Fits this poor are listed by the score that users see. Among better ones, the fitting knows best.
+_POOR_DETAIL = 0.5
 
 
 class Fitter:
@@ -145,8 +147,12 @@ class Fitter:
             and (may_be_plain or not verdict.is_plain_shape(best))
             and not verdict.is_ambiguous(ink, fits[0], [*fits[1:], *self._angle_rivals(best)])
         )
-        others = () if matches else tuple(map(self._runner_up, fits[1 : 1 + RUNNERS_UP]))
-        return Finding(self._placed(best), comparison.detail, bool(matches), others)
+        found = [RunnerUp(self._placed(best), comparison.detail)]
+        if not matches:
+            found += map(self._runner_up, fits[1 : 1 + RUNNERS_UP])
+        if comparison.detail < _POOR_DETAIL:
+            found.sort(key=lambda each: -each.score)
+        return Finding(*found[0], bool(matches), tuple(found[1:]))
 
     def _runner_up(self, fit: Fit) -> RunnerUp:
         return RunnerUp(self._placed(fit), verdict.compare(self.ink, fit).detail)
