@@ -1,6 +1,5 @@
 """Deduces a grammar from a graph of strokes: its letters from how a walk repeats, and its turns from the corners."""
 
-import bisect
 import functools
 import itertools
 import math
@@ -12,8 +11,9 @@ from jaxtyping import Int
 
 from ifs_jax.inference.grammars import skeletons
 from ifs_jax.inference.grammars.graph import Graph
+from ifs_jax.inference.grammars.shapes import MOST_BITS, Shape, shapes_up_to
 from ifs_jax.inference.grammars.skeletons import MOST_REPEATS, Candidates, Corners, Found
-from ifs_jax.inference.grammars.turns import MOST_DEPTH, MOST_GAPS, MOST_RULES, STROKE, spellings
+from ifs_jax.inference.grammars.turns import MOST_GAPS, MOST_RULES, spellings
 from ifs_jax.inference.grammars.walks import likeliest_walks
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import LSystem
@@ -24,25 +24,12 @@ _WALKS, _MOST_CLOSED = 400, 4
 _TEMPER = 0.4
 # A grammar must be this much shorter than the walk written out, or it has explained nothing.
 _COMPRESSION = 0.8
-# For one to four rules: the most letters in a rule, and the most rewritings.
-_LONGEST_RULES, _DEEPEST = (32, 24, 9, 6), (MOST_DEPTH, MOST_DEPTH, MOST_DEPTH, 10)
-_USUAL_RULE = 5
-_LEVELS = np.arange(12, 44, 1.5)
-_BATCH, _BATCH_SHARE = 32, 0.25
+_LEVELS = np.arange(12, MOST_BITS + 1, 1.5)
+# Shapes are searched this many at a time, and none may take more than this share of the work.
+_BATCH, _LARGEST_SHARE = 32, 1 / 16
+_WORK_OF_A_CALL = 1000
 _LONGEST_COMPARED = 1000
 _HASH_BASE = 0x9E3779B97F4A7C15
-
-
-class Shape(NamedTuple):
-    """The grammars with these numbers of letters in their rules. The first rule is the start.
-
-    `alphabet` and `draws` have a bit for each letter that rules use, and that draws.
-    """
-
-    bits: float
-    sizes: tuple[int, ...]
-    alphabet: int
-    draws: int
 
 
 class Deduction(NamedTuple):
@@ -88,7 +75,7 @@ class Deducer:
                 batch = [
                     (shape, walks) for shape, walks in tasks[start : start + _BATCH] if sum(shape.sizes) < limit - 1
                 ]
-                search = functools.partial(self._search, limit, int(_BATCH_SHARE * most_work / 4))
+                search = functools.partial(self._search, limit, int(_LARGEST_SHARE * most_work))
                 for shape, found, done in thread_map(search, batch):
                     work += done
                     if found.record[0] < limit:
@@ -115,20 +102,15 @@ class Deducer:
             return Candidates(firsts, offsets[chosen], repeats[chosen])
 
         for before, level in itertools.pairwise([-math.inf, *_LEVELS]):
-            shapes = _shapes()[: bisect.bisect(_shapes(), level, key=lambda shape: shape.bits)]
+            shapes = shapes_up_to(level)
             yield [(shape, walks) for shape in shapes if (walks := between(before - shape.bits, level - shape.bits))]
 
     def _search(self, limit: int, most_work: int, task: tuple[Shape, Candidates]) -> tuple[Shape, Found, int]:
         shape, walks = task
         found = Found(np.array([limit, 0, 0]), np.zeros((MOST_RULES, MOST_GAPS), int), np.zeros(MOST_GAPS + 2, int))
-        tables = [_rows(shape.alphabet, size) for size in shape.sizes]
-        counts = np.array([len(table) for table in tables])
-        rows = np.zeros((len(tables), counts.max(), STROKE + 1), int)
-        for rule, table in enumerate(tables):
-            rows[rule, : len(table)] = table
-        deepest = _DEEPEST[len(rows) - 1]
-        settings = (shape.alphabet, shape.draws, deepest, self._corners, walks, self._prices, most_work, found)
-        return shape, found, skeletons.search(rows, counts, *settings) + 1000
+        rules = (*shape.letter_counts(), shape.alphabet, shape.draws, shape.deepest)
+        work = skeletons.search(*rules, self._corners, walks, self._prices, most_work, found)
+        return shape, found, work + _WORK_OF_A_CALL
 
     def _deduction(self, shape: Shape, found: Found) -> Deduction:
         _, offset, depth = found.record.tolist()
@@ -136,9 +118,8 @@ class Deducer:
         gaps = (self._spellings[angle][value] + "!" * (flips >> gap & 1) for gap, value in enumerate(values))
         names, rules = "ABCDF", {}
         for rule, size in enumerate(shape.sizes):
-            rules[names[rule]] = "".join(next(gaps) + names[letter] for letter in found.bodies[rule, :size]) + next(
-                gaps
-            )
+            parts = [next(gaps) + names[letter] for letter in found.bodies[rule, :size]]
+            rules[names[rule]] = "".join(parts) + next(gaps)
         draw = "F" + "".join(name for letter, name in enumerate(rules) if shape.draws >> letter & 1)
         system = LSystem("A", rules, 360 * angle / self._graph.full_turn, depth, draw, mirror=True)
         first = max(start for start in self._starts if start <= offset)
@@ -162,35 +143,3 @@ def _hashed(turns: Int[np.ndarray, " corner"], full_turn: int) -> Corners:
     )
     hashes = (codes[np.stack([turns, -turns % full_turn])] * inverses).cumsum(1) * powers
     return Corners(turns, np.pad(hashes, ((0, 0), (1, 0))), np.insert(powers, 0, 1))
-
-
-@functools.cache
-def _rows(alphabet: int, size: int) -> Int[np.ndarray, "row letter"]:
-    """Every way to count out `size` letters."""
-    letters = [letter for letter in range(STROKE + 1) if alphabet >> letter & 1]
-    words = itertools.combinations_with_replacement(letters, size)
-    return np.array([[word.count(letter) for letter in range(STROKE + 1)] for word in words])
-
-
-@functools.cache
-def _shapes() -> list[Shape]:
-    """The smallest first. Each is reckoned by how many skeletons it holds, and how many shapes are like it."""
-    shapes = []
-    for rule_count, longest in enumerate(_LONGEST_RULES, 1):
-        rules = (1 << rule_count) - 1
-        for start_recurs, has_stroke, draws in itertools.product((0, 1), (0, 1), range(rules + 1)):
-            alphabet = rules - 1 + start_recurs | has_stroke << STROKE
-            is_rare = rule_count == MOST_RULES and draws
-            if draws & ~alphabet or not (draws or has_stroke) or not alphabet & rules or is_rare:
-                continue
-            kind_bits = 2 * (rule_count - 1) * bool(draws) + 2 * bool(draws and has_stroke)
-            for sizes in itertools.product(
-                range(2 - start_recurs, longest + 1), *[range(longest + 1)] * (rule_count - 1)
-            ):
-                bits = sum(sizes) * math.log2(alphabet.bit_count()) + math.log2(math.prod(size + 1 for size in sizes))
-                bits += kind_bits - math.log2(math.factorial(rule_count - 1))
-                # People write long rules where there are few.
-                bits += (rule_count - 1) ** 2 * sum(math.log2(max(size / _USUAL_RULE, 1)) for size in sizes)
-                if bits <= _LEVELS[-1] and sum(sizes) + rule_count <= MOST_GAPS:
-                    shapes.append(Shape(math.ceil(2 * bits) / 2, sizes, alphabet, draws))
-    return sorted(shapes)

@@ -27,6 +27,8 @@ _KEPT_FRESH, _KEPT_CHILDREN, _MOST_LIVING = 12, 5, 1500
 # Shares of a grammar's distance: added for each symbol, and for each time that it was a parent.
 _PER_SYMBOL, _PER_BROOD = 0.008, 0.08
 _PARENTS_A_NICHE = 2
+# A brood's first few keep the parent's rules, and try other depths and angles.
+_UNCHANGED = 8
 _MUTANTS = -1
 
 
@@ -83,14 +85,9 @@ class Population:
             if kind != _MUTANTS and len(brood) == _KEPT_FRESH:
                 self._fresh_limits[kind] = 1.05 * max(child.cost for child in brood)
             for child in brood:
-                known = self._living.setdefault(child.genome[:SETTINGS].tobytes(), child)
-                if child.cost < known.cost:
-                    known.genome, known.cost, known.strokes, known.pose = (
-                        child.genome,
-                        child.cost,
-                        child.strokes,
-                        child.pose,
-                    )
+                known = self._living.get(key := child.genome[:SETTINGS].tobytes(), child)
+                child.broods = known.broods
+                self._living[key] = min(known, child, key=lambda each: each.cost)
         self._living = dict(sorted(self._living.items(), key=lambda item: item[1].cost)[:_MOST_LIVING])
 
     @property
@@ -174,7 +171,7 @@ def _best_children(
         child = parent.copy()
         if kind == _MUTANTS:
             wanted = parent_strokes * np.exp(np.random.normal(0, 0.9 * (number > 0)))
-            if number > 8:
+            if number > _UNCHANGED:
                 mutate(child, angles)
         else:
             randomise(child, kind, angles)
@@ -200,6 +197,6 @@ def _best_children(
                 break
             else:
                 stride *= -0.65
-            if attempt == 0 and angle > 5500 and (angle % 1500 == 0 or 36000 % angle == 0) and number > 8:
+            if attempt == 0 and angle > 5500 and (angle % 1500 == 0 or 36000 % angle == 0) and number > _UNCHANGED:
                 break
     return genomes, costs, sizes, poses
