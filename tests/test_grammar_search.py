@@ -30,7 +30,9 @@ from ifs_jax.inference.grammars.mutation import mutate
 from ifs_jax.inference.grammars.search import discover
 from ifs_jax.inference.grammars.shortening import shortened, symbol_count
 from ifs_jax.inference.lsystem.fit import Fit
+from ifs_jax.inference.lsystem.fitter import Fitter
 from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.inference.lsystem.verdict import MOST_STRAY, compare
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.grammar import paper_system, sample_challenging
 from ifs_jax.systems.raster import Pose
@@ -219,3 +221,14 @@ def test_no_run_of_mutations_unbalances_brackets_or_overflows():
         for word in (system.axiom, *system.rules.values()):
             depths = np.cumsum([0, *((symbol == "[") - (symbol == "]") for symbol in word)])
             assert depths.min() == depths[-1] == 0
+
+
+@pytest.mark.parametrize("tail_is_in_the_picture", [False, True])
+def test_a_tail_is_no_match_however_small_its_share_of_the_ink(tail_is_in_the_picture):
+    bare = LSystem("F", {"F": "F+F-F-F+F"}, 90, 4)
+    tailed = dataclasses.replace(bare, axiom="[+GGGG]F", draw="FG")
+    shown, other = (tailed, bare) if tail_is_in_the_picture else (bare, tailed)
+    ink = Ink(picture_of(shown))
+    fitter = Fitter(ink)
+    right, wrong = (compare(ink, fitter.exactly(fitter.from_scratch(system))) for system in (shown, other))
+    assert right.passes and wrong.detail > 0.95 and wrong.stray < MOST_STRAY and not wrong.passes

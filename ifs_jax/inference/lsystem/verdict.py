@@ -17,6 +17,8 @@ LEAST_DETAIL = 0.9
 # Aliasing costs detail. Less will do where hairlines or long steps leave gaps in which stray ink would show.
 _LEAST_DETAIL_WITH_GAPS, _HAIRLINE, _WIDE_GAP = 0.85, 1.2, 6
 MOST_STRAY = 0.015
+# As a share of the diameter. A picture may have this many pixels more, for a turtle drawn at its end.
+_LONGEST_LIMB, _TURTLE_ICON = 0.015, 6
 SMALLEST_DIAMETER = 96
 # Two drawings are one figure when 98% of each lies within this share of its diameter from the other.
 _SAME_FIGURE_DISTANCE, _SAME_FIGURE_SHARE = 0.0035, 0.98
@@ -45,7 +47,21 @@ def compare(ink: Ink, fit: Fit) -> Comparison:
     detail = detail_correlation(ink.amounts, drawn, sigma)
     has_gaps = fit.line_width <= _HAIRLINE or abs(fit.pose.scale) - fit.line_width >= _WIDE_GAP
     least_detail = _LEAST_DETAIL_WITH_GAPS if has_gaps else LEAST_DETAIL
-    return Comparison(detail, stray, detail >= least_detail and stray <= MOST_STRAY)
+    passes = detail >= least_detail and stray <= MOST_STRAY
+    return Comparison(detail, stray, passes and not _has_odd_limb(ink, marks, fit.line_width))
+
+
+def _has_odd_limb(ink: Ink, marks: Bool[np.ndarray, "height width"], line_width: float) -> bool:
+    """Whether one drawing has a line that leads far away from the other. It may be a tiny share of the ink."""
+    reach = max(_LONGEST_LIMB * ink.diameter, 4) + line_width
+    # Ink that does not touch the figure is clutter, such as a label.
+    _, pieces = cv2.connectedComponents(ink.inked.view(np.uint8))
+    figure = ink.inked & np.isin(pieces, pieces[marks])
+    pairs = ((marks, ink.inked, reach), (figure, marks, reach + _TURTLE_ICON))
+    return any(
+        cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, 3)[one].max(initial=0) > most
+        for one, other, most in pairs
+    )
 
 
 def _shading(amounts: Plane, drawn: Plane) -> Plane:
