@@ -19,6 +19,8 @@ _LEAST_DETAIL_WITH_GAPS, _HAIRLINE, _WIDE_GAP = 0.85, 1.2, 6
 MOST_STRAY = 0.015
 # As a share of the diameter. A picture may have this many pixels more, for a turtle drawn at its end.
 _LONGEST_LIMB, _TURTLE_ICON = 0.015, 6
+# The pale end of a gradient still shows where a line goes.
+_FAINT_TRACE = 0.03
 SMALLEST_DIAMETER = 96
 # Two drawings are one figure when 98% of each lies within this share of its diameter from the other.
 _SAME_FIGURE_DISTANCE, _SAME_FIGURE_SHARE = 0.0035, 0.98
@@ -57,7 +59,7 @@ def _has_odd_limb(ink: Ink, marks: Bool[np.ndarray, "height width"], line_width:
     # Ink that does not touch the figure is clutter, such as a label.
     _, pieces = cv2.connectedComponents(ink.inked.view(np.uint8))
     figure = ink.inked & np.isin(pieces, pieces[marks])
-    pairs = ((marks, ink.inked, reach), (figure, marks, reach + _TURTLE_ICON))
+    pairs = ((marks, ink.inked | (ink.amounts > _FAINT_TRACE), reach), (figure, marks, reach + _TURTLE_ICON))
     return any(
         cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, 3)[one].max(initial=0) > most
         for one, other, most in pairs
