@@ -29,7 +29,7 @@ DEEP = Effort(
     julia_starts=262_144,
     julia_finalists=10,
     lsystem_shortlist=768,
-    grammar_rounds=40,
+    grammar_rounds=32,
     tracing_work=1e9,
     deduction_work=6e8,
     affine_classics=12,
@@ -38,6 +38,8 @@ DEEP = Effort(
     affine_counts=(3, 4, 6, 8),
     least_odds=0,
 )
+# At deep effort, for Julia sets in what looks like a line drawing.
+SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5)
 # For affine maps as a long shot.
 BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1)
 # For a family that is only a second thought.

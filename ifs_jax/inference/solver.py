@@ -14,7 +14,7 @@ from ifs_jax.inference.affine.search import MOST_MAPS
 from ifs_jax.inference.answer import RUNNERS_UP, Answer, Box, Finding, Interrupted, RunnerUp
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, GLANCE, NORMAL, Effort
+from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, GLANCE, NORMAL, SECOND_LOOK, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.reading import known_kinds
@@ -132,8 +132,9 @@ class Solver:
                     break
                 is_long_shot = rank > 0 and attempt.weight < 0.05
                 is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
-                is_remote |= is_long_shot and attempts[0].family == "lsystem" and attempt.family != "affine"
                 effort = NORMAL if is_deep and is_remote else level
+                if effort is DEEP and attempts[0].family == "lsystem" and attempt.family in ("julia", "mandelbrot"):
+                    effort = NORMAL if is_long_shot else SECOND_LOOK
                 if (rank, effort) in done or settled.get(attempt.region, attempt.family) != attempt.family:
                     continue
                 done.add((rank, effort))
