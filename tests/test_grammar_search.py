@@ -232,3 +232,8 @@ def test_a_tail_is_no_match_however_small_its_share_of_the_ink(tail_is_in_the_pi
     fitter = Fitter(ink)
     right, wrong = (compare(ink, fitter.exactly(fitter.from_scratch(system))) for system in (shown, other))
     assert right.passes and wrong.detail > 0.95 and wrong.stray < MOST_STRAY and not wrong.passes
+
+
+def test_a_straight_line_is_not_called_a_julia_set():
+    picture = ifs_jax.render(LSystem("F", {}, 90, 0, rotation=65), 256)
+    assert ifs_jax.infer(picture, family="julia").verdict == "approximate"

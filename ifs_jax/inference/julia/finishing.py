@@ -121,9 +121,9 @@ def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[C
     passes = agreement.passes and (best.free == view.PAPER or verdict.shows_boundary(target, system))
     if not isinstance(system, Julia):
         return Finding(system, agreement.detail, passes)
-    # The Julia set of c = 0 is a circle, but a drawing of a circle has other makers.
+    # The Julia set of c = 0 is a circle, and that of -2 a straight line, but drawings of those have other makers.
     is_ring = abs(system.c) < 0.01 and (target.outline is not None or best.free != view.PAPER)
-    if system.c_error and passes and not is_ring:
+    if system.c_error and passes and not is_ring and abs(system.c + 2) >= 0.01:
         return Finding(system, agreement.detail, True)
     # A bound on c means nothing unless the picture is of a Julia set.
     return Finding(dataclasses.replace(system, c_error=None), agreement.detail, False)
