@@ -4,9 +4,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ifs_jax.api import Affine, Answer, InputError, Julia, LSystem, Mandelbrot, infer, render
+    from ifs_jax.api import animate, infer, load, render, save, vary
+    from ifs_jax.errors import InputError
+    from ifs_jax.inference.answer import Answer
+    from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
 
-__all__ = ["Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
+__all__ = [
+    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
+    "animate", "infer", "load", "render", "save", "vary",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
@@ -14,3 +20,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(importlib.import_module("ifs_jax.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import dataclasses
+import numbers
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,23 @@ from PIL import Image
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.json_files import blaming
-from ifs_jax.formats.system_files import read_system, system_from_dict
+from ifs_jax.formats.system_files import system_from_dict
+from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer, Interrupted
 from ifs_jax.pictures import from_array, read_picture, to_rgb
+from ifs_jax.sources import chosen, entries_of
 from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
+from ifs_jax.systems.fields import USUAL_SIZE
+from ifs_jax.variations.animation import film, write_film
+from ifs_jax.variations.nearby import nearby
 
-__all__ = ["Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "infer", "render"]
+__all__ = [
+    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
+    "animate", "infer", "load", "render", "save", "vary",
+]  # fmt: skip
 
 AnyPath = str | PathLike[str]
+Source = System | Answer | dict[str, Any] | complex | AnyPath
 
 
 def infer(
@@ -53,16 +63,54 @@ def infer(
         return interruption.answer
 
 
+def load(source: Source, entry: str | None = None, *, family: str | None = None) -> System:
+    """The system in an answer, a file or a file's contents, or the one meant by a catalogue name or a value of c."""
+    if isinstance(source, str | PathLike):
+        return chosen(entries_of(source, family), entry, source).system()
+    with blaming("system"):
+        if isinstance(source, numbers.Complex):
+            return Julia(complex(source))
+        return (
+            source
+            if isinstance(source, System)
+            else system_from_dict(source.to_dict() if isinstance(source, Answer) else source)
+        )
+
+
 def render(
-    system: System | Answer | dict[str, Any] | AnyPath, size: int = 1024, *, iterations: int | None = None
+    system: Source, size: int = USUAL_SIZE, *, iterations: int | None = None, samples: int | None = None
 ) -> Image.Image:
-    """Draws a system, an answer, or a system file or its contents. `size` is the longer side in pixels."""
-    label = "system"
-    if isinstance(system, str | PathLike):
-        label, system = str(system), read_system(Path(system))
-    with blaming(label):
-        if not isinstance(system, System):
-            system = system_from_dict(system.to_dict() if isinstance(system, Answer) else system)
+    """Draws whatever `load` takes. `size` is the longer side in pixels, and `samples=1` turns anti-aliasing off."""
+    loaded = load(system)
+    with blaming(str(system) if isinstance(system, str | PathLike) else "system"):
         if iterations is not None:
-            system = dataclasses.replace(system, iterations=iterations)
-        return system.picture(size)
+            loaded = dataclasses.replace(loaded, iterations=iterations)
+        return loaded.picture(size, samples)
+
+
+def save(system: Source, path: AnyPath, size: int = USUAL_SIZE, *, samples: int | None = None) -> None:
+    """Writes a picture, or a .json, .svg, .l, .ifs, .par or .flame file. A PNG carries the system."""
+    write(load(system), Path(path), size, samples)
+
+
+def vary(system: Source, count: int = 15, *, amount: float = 1.0, seed: int = 0) -> list[System]:
+    """Systems near this one that look different from it and from each other."""
+    return [variation.system for variation in nearby(load(system), count, amount, seed)]
+
+
+def animate(
+    system: Source,
+    path: AnyPath,
+    kind: str = "growth",
+    *,
+    size: int = 400,
+    frames: int = 40,
+    zoom: float | None = None,
+    at: tuple[float, float] | None = None,
+    sweep: str | None = None,
+) -> None:
+    """Writes a .gif, .webp or .png of growth, a zoom or a sweep. The options are those of `ifs-jax vary`."""
+    loaded = load(system)
+    with blaming("system"):
+        planned = film(loaded, kind, frames, zoom, at, sweep)
+    write_film(planned, Path(path), size)

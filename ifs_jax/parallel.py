@@ -13,9 +13,9 @@ Result = TypeVar("Result")
 _ITEMS_IN_FLIGHT = 256
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order. Memory stays flat however many items there are."""
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> Iterator[Result]:
+    """Results in order. Memory stays flat however many items there are. `most` limits the threads."""
     remaining = iter(items)
-    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+    with ThreadPoolExecutor(min(joblib.cpu_count(), most or _ITEMS_IN_FLIGHT)) as pool:
         while chunk := list(islice(remaining, _ITEMS_IN_FLIGHT)):
             yield from pool.map(function, chunk)

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from scipy import ndimage
 from strategies import affines
 
-from ifs_jax import InputError, render
-from ifs_jax.formats.system_files import read_system, write_system
+from ifs_jax import InputError, load, render, save
 from ifs_jax.systems import Affine, attractor
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -180,8 +179,8 @@ def test_points_lines_and_empty_frames_are_drawn_as_what_they_are(style):
 @given(affines)
 def test_a_system_survives_its_file_and_draws(tmp_path_factory, system):
     path = tmp_path_factory.getbasetemp() / "affine.json"
-    write_system(system, path)
-    assert read_system(path) == system
+    save(system, path)
+    assert load(path) == system
     assert max(render(path, 24).size) == 24
 
 

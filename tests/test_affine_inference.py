@@ -10,11 +10,11 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import ifs_jax
 from benchmarks import density_maps, reference_attractors
 from benchmarks.judging import is_right
-from ifs_jax import report
 from ifs_jax.inference.affine import spectrum
 from ifs_jax.inference.affine.ancestry import Cloud
 from ifs_jax.inference.affine.figure import figures_in
 from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.reports.text import describe
 from ifs_jax.systems.attractor import as_matrices, seen_through
 
 FERN = np.array(
@@ -134,7 +134,7 @@ def test_a_figure_of_both_families_lists_the_other():
     answer = ifs_jax.infer(drawn(GASKET, count=400_000))
     assert (answer.verdict, answer.system.family) == ("match", "affine")
     assert [system["family"] for system in answer.to_dict()["alternatives"]] == ["lsystem"]
-    assert "Also matches: L-system" in report.describe(answer)
+    assert "Also matches: L-system" in describe(answer)
 
 
 def test_symmetry_leaves_no_needless_turns_in_the_maps():

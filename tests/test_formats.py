@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import julias, lsystems, mandelbrots
 
+from ifs_jax import load, save
 from ifs_jax.catalogue import own_grammars
 from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
 from ifs_jax.formats.json_files import blaming
 from ifs_jax.formats.library import read_library
-from ifs_jax.formats.system_files import read_system, system_from_dict, system_to_dict, write_system
+from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.formats.weights import read_weights, write_weights
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.grammar import paper_system
@@ -22,8 +23,8 @@ KOCH = {"family": "lsystem", "axiom": "F", "rules": {"F": "F+F--F+F"}, "angle": 
 @given(lsystems | julias | mandelbrots)
 def test_a_system_survives_its_file(tmp_path_factory, system):
     path = tmp_path_factory.getbasetemp() / "system.json"
-    write_system(system, path)
-    assert read_system(path) == system
+    save(system, path)
+    assert load(path) == system
 
 
 @given(
@@ -47,7 +48,7 @@ def test_a_typed_file_reads_like_a_clean_one(tmp_path, encoding):
         KOCH | {"rules": {"F": "F + F \N{MINUS SIGN}\N{MINUS SIGN} F + F"}}, indent=1, ensure_ascii=False
     )
     (tmp_path / "koch.json").write_text(typed, encoding, newline="\r\n")
-    assert read_system(tmp_path / "koch.json") == LSystem("F", {"F": "F+F--F+F"}, 60, 3)
+    assert load(tmp_path / "koch.json") == LSystem("F", {"F": "F+F--F+F"}, 60, 3)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_a_typed_file_reads_like_a_clean_one(tmp_path, encoding):
 def test_bad_files_name_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(InputError, match=f"bad.json: .*{cause}"):
-        read_system(tmp_path / "bad.json")
+        load(tmp_path / "bad.json")
 
 
 def test_a_library_mixes_the_authors_format_with_system_files(tmp_path):

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageOps
 
 import ifs_jax
 from benchmarks import reference
+from ifs_jax import save
 from ifs_jax.catalogue import own_grammars
-from ifs_jax.formats.system_files import write_system
 from ifs_jax.systems import LSystem
 
 PLANE = np.linspace(-1.7, 1.5, 400) + 1j * np.linspace(1.3, -1.1, 300)[:, None]
@@ -90,7 +90,7 @@ def test_heavy_retraced_lines_do_not_bend_the_angle(tmp_path):
 
 def test_a_figures_own_outline_is_not_taken_for_a_frame(tmp_path):
     grid = LSystem("[FFF+FFF+FFF+FFF]F[+FFF]F[+FFF]F+F[+FFF]F[+FFF]", {}, 90, 0)
-    write_system(grid, tmp_path / "grid.json")
+    save(grid, tmp_path / "grid.json")
     answer = ifs_jax.infer(reference.paper_lsystem_picture(grid), library=tmp_path)
     assert (answer.verdict, answer.system.name, answer.region) == ("match", "grid", (0, 0, 256, 256))
 

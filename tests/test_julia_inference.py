@@ -12,7 +12,7 @@ import ifs_jax
 from benchmarks import reference
 from ifs_jax.cli import main
 from ifs_jax.inference.julia import starts, view
-from ifs_jax.report import describe
+from ifs_jax.reports.text import describe
 
 C = -0.52 + 0.58j
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.grammar import Grammar
+from ifs_jax.systems.turtle import mirrored, spelt_turn
 
 # For each angle: the turns allowed between two strokes, and the most strokes in a rule whose turns add up to nothing.
 _LATTICES = ((90, (0, 1, -1, 2), 7), (90, (0, 1, -1), 8), (60, (0, 1, -1, 2, -2), 6), (72, (0, 1, -1, 2, -2), 5))
 # Up to this many strokes, a rule may also leave the turtle turned, or turn it back at the end.
 _MOST_UNBALANCED = 4
 _PLANT_ANGLES = (15.0, 20.0, 25.0, 30.0, 35.0, 40.0, 45.0, 60.0, 90.0)
-_MIRROR = str.maketrans("+-", "-+")
 
 
 @functools.cache
@@ -35,16 +35,12 @@ def _curves() -> Iterator[tuple[int, str]]:
                 left_over = sum(turns) % full
                 if (left_over and strokes > _MOST_UNBALANCED) or not any(turns):
                     continue
-                mirrored = tuple(-turn if -turn in choices else turn for turn in turns)
+                opposite = tuple(-turn if -turn in choices else turn for turn in turns)
                 # Walking a rule backwards draws the same figure too.
-                if turns == max(turns, mirrored, turns[::-1], mirrored[::-1]):
-                    body = "F" + "".join(_turn(turn) + "F" for turn in turns)
+                if turns == max(turns, opposite, turns[::-1], opposite[::-1]):
+                    body = "F" + "".join(spelt_turn(turn) + "F" for turn in turns)
                     yield angle, body
-                    yield angle, body + _turn(-sum(turns) if left_over else 0)
-
-
-def _turn(steps: int) -> str:
-    return "+" * steps + "-" * -steps
+                    yield angle, body + spelt_turn(-sum(turns) if left_over else 0)
 
 
 def _plants(bud: str, *longer_branches: str) -> Iterator[str]:
@@ -56,7 +52,7 @@ def _plants(bud: str, *longer_branches: str) -> Iterator[str]:
         for chosen, tip in itertools.product(itertools.product(parts, repeat=count), tips):
             body = "F" + "".join(chosen) + tip
             if "[" in "".join(chosen) and 2 <= body.count(bud) <= 5 and (bud == "F" or body.count("F") <= 2):
-                bodies.add(min(_in_order(body), _in_order(body.translate(_MIRROR))))
+                bodies.add(min(_in_order(body), _in_order(mirrored(body))))
     return iter(sorted(bodies, key=lambda body: (len(body), body)))
 
 

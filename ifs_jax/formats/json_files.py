@@ -1,4 +1,4 @@
-"""Reading JSON that people may have edited, with one-line errors."""
+"""Reading text and JSON that people may have edited, with one-line errors."""
 
 import contextlib
 import json
@@ -9,6 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from ifs_jax.errors import InputError
+
+MAX_FILE_BYTES = 64 << 20
 
 
 @contextlib.contextmanager
@@ -21,7 +23,7 @@ def blaming(source: Path | str) -> Iterator[None]:
         field = ".".join(str(part) for part in first["loc"])
         cause = "unknown field" if first["type"] == "unexpected_keyword_argument" else first["msg"]
         raise InputError(": ".join(filter(None, [str(source), field, cause.removeprefix("Value error, ")]))) from error
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{source}: not valid JSON: {error}") from error
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
@@ -29,6 +31,26 @@ def blaming(source: Path | str) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error
 
 
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"is larger than {MAX_FILE_BYTES >> 20} MB")
+    return content.decode(json.detect_encoding(content), "replace")
+
+
 def read_json(path: Path) -> Any:
-    # Given bytes, json finds the encoding itself, byte-order marks included.
-    return json.loads(path.read_bytes())
+    return json.loads(read_text(path))
+
+
+def json_values(text: str) -> list[Any]:
+    """One value, the values of a list, or one from each line, as `infer --json` prints them."""
+    if not text.strip():
+        raise InputError("is empty")
+    # Typeset text has other minus signs.
+    text = text.replace("\N{MINUS SIGN}", "-")
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    if len(lines) > 1 and all(line[0] + line[-1] == "{}" for line in lines):
+        return list(map(json.loads, lines))
+    content = json.loads(text)
+    return content if isinstance(content, list) else [content]

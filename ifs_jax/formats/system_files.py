@@ -1,13 +1,11 @@
 """The project's own system file: one JSON object."""
 
 import json
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.json_files import blaming, read_json
 from ifs_jax.systems import System
 
 VERSION = 1
@@ -20,8 +18,8 @@ def system_to_dict(system: System) -> dict[str, Any]:
 
 def system_from_dict(fields: Any) -> System:
     """Takes a system, or a line of `infer --json` that holds one."""
-    if isinstance(fields, dict) and "system" in fields:
-        fields = fields["system"]
+    if isinstance(fields, dict) and {"system", "picture"} & set(fields):
+        fields = fields.get("system")
     if not isinstance(fields, dict):
         raise InputError("holds no system")
     fields = dict(fields)
@@ -33,12 +31,7 @@ def system_from_dict(fields: Any) -> System:
     return _ADAPTERS[family].validate_python(fields)
 
 
-def read_system(path: Path) -> System:
-    with blaming(path):
-        return system_from_dict(read_json(path))
-
-
-def write_system(system: System, path: Path) -> None:
+def system_text(system: System) -> str:
     fields = {"version": VERSION} | system_to_dict(system)
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -52,7 +52,8 @@ class Drawings:
             yield known
         if not ink.is_filled and (insist or ink.is_connected):
             near = [known.system, *(other.system for other in known.runners_up)] if known else []
-            yield from discover(ink, [each for each in (*near, *proposals) if isinstance(each, LSystem)], effort)
+            seeds = [each for each in (*near, *proposals) if isinstance(each, LSystem) and not each.dialect]
+            yield from discover(ink, seeds, effort)
 
     def _proposals(self, ink: Ink, effort: Effort | None) -> list[LSystem]:
         if not (self._network and "lsystem" in self._network.spec.families):

@@ -1,31 +1,32 @@
 """Affine iterated function systems: the maps, their place in the frame, and their picture."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal, Self
 
 import cv2
-import numba
 import numpy as np
-from jaxtyping import Float, Int, UInt8
+from jaxtyping import Float, Int
 from PIL import Image, ImageColor
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from ifs_jax.errors import InputError
 from ifs_jax.systems import attractor
-from ifs_jax.systems.attractor import Maps, Matrices, Matrix, Points, as_matrices, as_rows, moved, seen_through
-from ifs_jax.systems.fields import MAX_SIDE, STRICT, Colour, frame_shape
+from ifs_jax.systems.attractor import Maps, Matrices, Matrix, Points, as_matrices, as_rows, seen_through
+from ifs_jax.systems.drawable import Drawable, Painter
+from ifs_jax.systems.fields import MAX_SIDE, STRICT, Colour
+from ifs_jax.systems.palettes import legible
+from ifs_jax.systems.stamping import Bytes, stamp_cloud, stamp_pieces, stamp_whole, widened
 
 MAX_MAPS = 64
 MAX_NUMBER = 1e9
 MAX_POINTS = 1_000_000_000
-MAX_PIECES = 2_000_000
 _POINTS_AT_ONCE = 2_000_000
-# In each copy the even grid has this many cells to a pixel's side, up to so many across the attractor.
-_CELLS_PER_PIXEL, _MOST_CELLS = 4, 2048
-# Limits on the small copies that make up for a coarser grid, and on their points.
-_MOST_COPIES, _MOST_STAMPS = 5000, 1_200_000_000
-_WIDEST_DISC = 64
+# The even grid of points has this many cells to a pixel's side.
+_CELLS_PER_PIXEL = 4
+_BAND_SAMPLES, _CLOUD_BAND_SAMPLES = 1 << 24, 1 << 22
+# In pixels. Wider dots are smoothed by a blur, since widening every sample would take minutes.
+_WIDEST_SAMPLED_DOT = 8
 _FILL = 1 / 1.1
 
 Coefficient = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
@@ -77,7 +78,7 @@ def _check_view(view: Coefficients) -> Coefficients:
 
 
 @dataclass(frozen=True, config=STRICT)
-class Affine:
+class Affine(Drawable):
     """By default the whole attractor is drawn, in the middle of the frame. docs/formats.md describes each field."""
 
     maps: Annotated[
@@ -122,36 +123,68 @@ class Affine:
         """The maps that draw the same picture in the frame's own plane."""
         return as_rows(seen_through(self.frame_view, self.matrices), self.probabilities)
 
-    def picture(self, size: int) -> Image.Image:
-        shades, makers = self.coverage(*frame_shape(size, self.aspect))
-        colours = Image.fromarray(makers)
-        inks = [self.ink] if isinstance(self.ink, str) else self.ink
-        colours.putpalette([value for index in range(MAX_MAPS) for value in ImageColor.getrgb(inks[index % len(inks)])])
-        picture = Image.new("RGB", colours.size, self.background)
-        picture.paste(colours, mask=Image.fromarray(shades))
-        return picture
+    def recoloured(self, colours: Sequence[str] = (), background: str | None = None) -> Self:
+        """The colours go to the maps in turn."""
+        inks, background = legible(colours, background, self.inks, self.background)
+        return dataclasses.replace(self, ink=inks if len(inks) > 1 else inks[0], background=background)
 
-    def coverage(self, height: int, width: int) -> tuple[UInt8[np.ndarray, "h w"], UInt8[np.ndarray, "h w"]]:
-        """How much ink each pixel gets, out of 255, and the last map to have put some there."""
-        matrices = seen_through(frame_to_pixels(height, width) @ self.frame_view, self.matrices)
-        # Here the maps count from 1, and 0 is bare paper.
-        makers, hits = np.zeros((height, width), np.uint8), None
+    @property
+    def inks(self) -> tuple[str, ...]:
+        """One for each map, or one for all."""
+        return (self.ink,) if isinstance(self.ink, str) else self.ink
+
+    def _zoomed(self, factor: float, place: complex) -> Self:
+        shift = -2 * factor * place
+        view = as_matrices(np.array([[factor, 0, 0, factor, shift.real, shift.imag]])) @ self.frame_view
+        # A cloud would thin out to nothing, so a close-up shows the whole attractor.
+        points = self.points if factor <= 1 else None
+        return dataclasses.replace(self, view=as_rows(view)[0, :6].tolist(), points=points)
+
+    def _painter(self, height: int, width: int, samples: int) -> Painter:
+        is_blurred = samples > 1 and self.dot * max(height, width) > _WIDEST_SAMPLED_DOT
+        samples = 1 if is_blurred else samples
+        margin = int(self.dot * max(height, width) / 2) + 3
+        inks = [value for index in range(MAX_MAPS) for value in ImageColor.getrgb(self.inks[index % len(self.inks)])]
+
+        def paint(rows: range) -> Image.Image:
+            top, bottom = max(rows.start - margin, 0), min(rows.stop + margin, height)
+            shades, makers = self.coverage(height, width, range(top, bottom), samples)
+            mask = Image.fromarray(cv2.GaussianBlur(shades, (3, 3), 0.6) if is_blurred else shades)
+            colours = Image.fromarray(makers)
+            colours.putpalette(inks)
+            picture = Image.new("RGB", (width, len(rows)), self.background)
+            picture.paste(colours, (0, top - rows.start), mask)
+            return picture
+
+        return Painter(paint, (_CLOUD_BAND_SAMPLES if self.points else _BAND_SAMPLES) // samples**2)
+
+    def coverage(self, height: int, width: int, rows: range | None = None, samples: int = 1) -> tuple[Bytes, Bytes]:
+        """How much ink each pixel of these rows gets, out of 255, and the last map to have put some there."""
+        rows = rows or range(height)
+        to_samples = frame_to_pixels(height * samples, width * samples)
+        to_samples[1, 2] -= rows.start * samples
+        matrices = seen_through(to_samples @ self.frame_view, self.matrices)
+        makers, hits = np.zeros((len(rows) * samples, width * samples), np.uint8), None
         if self.iterations is not None:
-            for maker, pieces in enumerate(_pieces(matrices, self.iterations)):
-                for piece in (16 * pieces.clip(-1e6, 1e6) - 8).round().astype(np.int32):
-                    cv2.fillConvexPoly(makers, piece, maker + 1, shift=4)
+            stamp_pieces(matrices, self.iterations, makers)
         elif self.points is None:
-            _stamp_whole(matrices, makers)
+            stamp_whole(matrices, _CELLS_PER_PIXEL / samples, makers)
         else:
-            hits = np.zeros(height * width, np.float32)
-            for points, choices in self._rounds(matrices):
-                np.add.at(hits, _stamp(points, choices + 1, makers), 1)
+            hits = stamp_cloud(self._rounds(matrices), makers)
+        # However many samples a pixel has, a point is a pixel wide.
+        pixel = np.ones((samples, samples), np.uint8)
+        spread = max((self.dot * max(height, width) - 1) * samples + 1, 0)
+        makers = widened(cv2.dilate(makers, pixel), spread)
         if hits is None:
-            shades = (makers > 0) * np.uint8(255)
+            shades = np.minimum(makers, 1) * np.uint8(255)
         else:
-            shades = (255.5 - 255 * np.float32(1 - self.opacity) ** hits).astype(np.uint8).reshape(height, width)
-        diameter = self.dot * max(height, width)
-        return _widened(shades, diameter), _widened(np.maximum(makers, 1) - 1, diameter)
+            counts = cv2.boxFilter(hits, -1, pixel.shape, normalize=False, borderType=cv2.BORDER_CONSTANT)
+            shades = (255.5 - 255 * np.float32(1 - self.opacity) ** counts).astype(np.uint8)
+            shades = widened(shades, spread)
+        if samples > 1:
+            shades = cv2.resize(shades, (width, len(rows)), interpolation=cv2.INTER_AREA).astype(np.uint8)
+            makers = cv2.dilate(makers, pixel, anchor=(0, 0))[::samples, ::samples].astype(np.uint8)
+        return shades, np.maximum(makers, 1) - 1
 
     def _rounds(self, matrices: Matrices) -> Iterator[tuple[Points, Int[np.ndarray, " point"]]]:
         maps, rng, count = as_rows(matrices, self.probabilities), np.random.default_rng(0), self.points or 0
@@ -163,89 +196,3 @@ def frame_to_pixels(height: int, width: int) -> Matrix:
     """To (column, row), where the first pixel reaches from 0 to 1."""
     half = max(height, width) / 2
     return np.array([[half, 0, width / 2], [0, -half, height / 2], [0, 0, 1]])
-
-
-def disc(diameter: float) -> UInt8[np.ndarray, "side side"]:
-    """The pixels of a dot: at least one."""
-    offsets = np.arange(-int(diameter / 2), int(diameter / 2) + 1)
-    return (np.hypot(offsets, offsets[:, None]) <= diameter / 2).astype(np.uint8)
-
-
-def _widened(plane: UInt8[np.ndarray, "h w"], diameter: float) -> UInt8[np.ndarray, "h w"]:
-    """A wide disc is a sum of narrow ones, which cost far less."""
-    rounds, rest = divmod(diameter, _WIDEST_DISC)
-    for width in (*[_WIDEST_DISC] * int(rounds), rest):
-        plane = cv2.dilate(plane, disc(width))  # type: ignore[assignment]
-    return plane
-
-
-def _stamp_whole(matrices: Matrices, makers: UInt8[np.ndarray, "height width"]) -> None:
-    """The attractor is made of small copies of itself, in which a grid of even points is as fine as need be."""
-    corners = attractor.hull(matrices)
-    wanted = np.ptp(corners, axis=0).max() * _CELLS_PER_PIXEL
-    scale = _MOST_CELLS / max(wanted, 1)
-    # Maps that overlap much need too many copies. A few large ones then do better, and fill each other's gaps.
-    for most in (_MOST_COPIES, _MOST_STAMPS // _MOST_CELLS**2):
-        copies, owners = _copies(matrices, corners, makers.shape[::-1], scale, most)
-        if (largest := np.linalg.norm(copies[:, :2, :2], 2, (1, 2)).max(initial=0)) <= scale:
-            break
-    cells = min(wanted * largest, _MOST_CELLS, np.sqrt(_MOST_STAMPS / max(len(copies), 1)))
-    points = attractor.even_points(attractor.with_shortcuts(matrices), int(cells) + 1)[0]
-    for index in owners.argsort():
-        _stamp_copy(copies[index], points, owners[index] + 1, makers)
-
-
-def _copies(
-    matrices: Matrices, corners: Points, size: tuple[int, ...], scale: float, most: int
-) -> tuple[Matrices, Int[np.ndarray, " map"]]:
-    """Chains of maps that draw all in the frame, and each one's last map. They shrink to `scale` if `most` will do."""
-    low, high = corners.min(0), corners.max(0)
-    # The margin is for the parts of the attractor between the hull's corners.
-    middle, reach = (low + high)[None] / 2, 0.55 * (high - low)
-    chains, owners, count = matrices, np.arange(len(matrices)), 0
-    found: list[tuple[Matrices, Int[np.ndarray, " map"]]] = []
-    while len(chains):
-        linear = chains[:, :2, :2]
-        is_seen = (
-            abs(moved(chains, middle)[:, 0] - np.divide(size, 2)) <= abs(linear) @ reach + np.divide(size, 2)
-        ).all(1)
-        is_coarse = is_seen & (np.linalg.norm(linear, 2, (1, 2)) > scale)
-        count += int((is_seen & ~is_coarse).sum())
-        is_coarse &= count + is_coarse.sum() * len(matrices) <= most and len(found) < most
-        found.append((chains[is_seen & ~is_coarse], owners[is_seen & ~is_coarse]))
-        chains, owners = (chains[is_coarse, None] @ matrices).reshape(-1, 3, 3), owners[is_coarse].repeat(len(matrices))
-    return np.concatenate([part for part, _ in found]), np.concatenate([part for _, part in found])
-
-
-@numba.njit(cache=True, nogil=True)
-def _stamp_copy(matrix: Matrix, points: Points, maker: int, makers: UInt8[np.ndarray, "height width"]) -> None:
-    (a, b, e), (c, d, f) = matrix[0], matrix[1]
-    for index in range(len(points)):
-        x, y = a * points[index, 0] + b * points[index, 1] + e, c * points[index, 0] + d * points[index, 1] + f
-        if 0 <= x < makers.shape[1] and 0 <= y < makers.shape[0]:
-            makers[int(y), int(x)] = maker
-
-
-def _stamp(
-    points: Points, choices: Int[np.ndarray, " point"], makers: UInt8[np.ndarray, "height width"]
-) -> Int[np.ndarray, " seen"]:
-    """Notes the map behind each point that is in the frame, and returns those points' pixels."""
-    (height, width), (x, y) = makers.shape, points.T
-    seen = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    pixels = y[seen].astype(int) * width + x[seen].astype(int)
-    makers.ravel()[pixels] = choices[seen]
-    return pixels
-
-
-def _pieces(matrices: Matrices, iterations: int) -> Float[np.ndarray, "map piece corner 2"]:
-    """The images of the attractor's convex hull after so many rounds, by the map applied last."""
-    if len(matrices) ** iterations > MAX_PIECES:
-        raise InputError(f"{iterations} iterations of {len(matrices)} maps make over {MAX_PIECES:,} pieces")
-    corners = attractor.hull(matrices).astype(np.float32)
-    shrinking = attractor.contraction(matrices) ** iterations
-    pieces = cv2.approxPolyDP(corners, min(0.25 / max(shrinking, 1e-9), 0.02 * float(np.ptp(corners))), True)[
-        None, None, :, 0
-    ]
-    for _ in range(iterations):
-        pieces = moved(matrices.astype(np.float32), pieces.reshape(-1, 2)).reshape(len(matrices), -1, *pieces.shape[2:])
-    return pieces

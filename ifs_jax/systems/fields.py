@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSe
 
 from ifs_jax.errors import InputError
 
-MAX_SIDE = 16_384
+USUAL_SIZE, MAX_SIDE = 1024, 16_384
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
@@ -24,8 +24,11 @@ def _to_complex(value: Any) -> complex:
     raise ValueError("must be two finite numbers, such as [-0.8, 0.156]")
 
 
-def _to_hex(colour: str) -> str:
-    return hex_colour(ImageColor.getrgb(colour)[:3])
+def as_hex(colour: str) -> str:
+    try:
+        return hex_colour(ImageColor.getrgb(colour)[:3])
+    except ValueError:
+        raise InputError(f"{colour!r} is not a colour; use a name such as navy, or #rrggbb") from None
 
 
 def hex_colour(rgb: Any) -> str:
@@ -33,7 +36,7 @@ def hex_colour(rgb: Any) -> str:
 
 
 Point = Annotated[complex, BeforeValidator(_to_complex), PlainSerializer(lambda z: [z.real, z.imag])]
-Colour = Annotated[str, AfterValidator(_to_hex)]
+Colour = Annotated[str, AfterValidator(as_hex)]
 Positive = Annotated[float, Field(gt=0)]
 
 

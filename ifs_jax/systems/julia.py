@@ -1,20 +1,30 @@
 """Julia sets and the Mandelbrot set of z -> z^2 + c: the systems and their pictures."""
 
+import abc
+import dataclasses
 import itertools
 import math
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
+from jaxtyping import Float
 from PIL import Image
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from ifs_jax.systems.drawable import Drawable, Painter
 from ifs_jax.systems.fields import STRICT, Colour, Point, Positive, frame_shape
-from ifs_jax.systems.orbits import Measure, Orbits, Plane
-from ifs_jax.systems.palettes import Colours, paper_shades, shade
-from ifs_jax.systems.plane import PAPER_OFFSET, Grid, frame_grid, kernel_rows
+from ifs_jax.systems.orbits import FAR_REACHING, Measure, Orbits, Overview, Plane
+from ifs_jax.systems.palettes import Colours, legible, paper_shades, shade
+from ifs_jax.systems.plane import FRAME_EDGE, PAPER_OFFSET, PAPER_SIZE, Grid, frame_grid, kernel_rows, spacing
 
 MAX_ITERATIONS = 100_000
+_BAND_SAMPLES = 1 << 20
+# The longer side of an overview that gives only the range of counts, and of one that gives measures too.
+_SMALL_OVERVIEW, _LARGE_OVERVIEW = 512, 3072
+# Points closer together than this are followed in double precision.
+_FINEST_SINGLE = 2e-6
 Palette = Annotated[tuple[Colour, ...], Field(min_length=1)]
 
 
@@ -37,8 +47,10 @@ class Shading:
 
 
 @dataclass(frozen=True, config=STRICT)
-class EscapeTime:
+class EscapeTime(Drawable):
     """A view and a colouring. The defaults give the paper's look. docs/formats.md describes each field."""
+
+    DEEPEST_ZOOM: ClassVar[float] = 1e11
 
     iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] = 100
     zoom: Positive = 0.65
@@ -60,18 +72,26 @@ class EscapeTime:
         if any(later <= earlier for earlier, later in itertools.pairwise(self.stops or ())):
             raise ValueError("stops must rise")
 
-    def orbits(self, grid: Grid) -> Orbits:
-        raise NotImplementedError
+    @property
+    def middle(self) -> complex:
+        """The point in the middle of the frame."""
+        return self._usual_centre() if self.centre is None else self.centre
 
-    def picture(self, size: int) -> Image.Image:
-        return Image.fromarray(self.colours(self.orbits(frame_grid(*frame_shape(size, self.aspect)))))
+    def place(self, right: float, up: float) -> complex:
+        """The point of the plane at these frame coordinates."""
+        xu, xv, x0, yu, yv, y0 = self._row(np.float64)[0, :6].tolist()
+        return complex(xu * right + xv * up + x0, yu * right + yv * up + y0)
+
+    def orbits(self, grid: Grid) -> Orbits:
+        precision = np.float64 if spacing(grid) / self.zoom < _FINEST_SINGLE else np.float32
+        return Orbits(self._row(precision), grid, self.iterations, self.smooth, isinstance(self, Mandelbrot))
 
     def counts(self, height: int, width: int) -> Plane:
         return self.orbits(frame_grid(height, width)).counts
 
     def colours(self, orbits: Orbits) -> Colours:
         if self.palette is None:
-            colours = paper_shades(orbits.counts)
+            colours = paper_shades(orbits.counts, orbits.extremes)
         else:
             stops = np.linspace(0, 1, len(self.palette)) if self.stops is None else np.array([0, *self.stops, 1])
             palette = self.palette if self.stops is None else (self.palette[0], *self.palette, self.palette[-1])
@@ -87,10 +107,50 @@ class EscapeTime:
                 colours[where] = shading.colours(orbits.measure(shading.measure)[where])
         return colours
 
-    def _orbits(self, grid: Grid, c: complex | None, usual_centre: complex) -> Orbits:
-        centre = usual_centre if self.centre is None else self.centre
-        row = kernel_rows(c or 0j, self.zoom, centre, self.rotation, self.stretch, self.escape_radius)
-        return Orbits(row, grid, self.iterations, self.smooth, mandelbrot=c is None)
+    def recoloured(self, colours: Sequence[str] = (), background: str | None = None) -> Self:
+        """The colours run from the background in to the set, evenly in the logarithm of the count."""
+        if not colours and not background:
+            return self
+        old = self.palette or ("#000000", "#ffffff")
+        inks, paper = legible(colours, background, old[-1:], old[0])
+        palette = inks if len(inks) > 1 and not background else (paper, *inks)
+        stops = np.expm1(np.linspace(0, 1, len(palette)) * np.log1p(self.iterations / 2))
+        return dataclasses.replace(self, palette=palette, stops=(stops / stops[-1]).tolist(), inside=None, outside=None)
+
+    def _zoomed(self, factor: float, place: complex) -> Self:
+        place *= 2 * FRAME_EDGE * max(self.aspect, 1 / self.aspect)
+        return dataclasses.replace(self, zoom=self.zoom * factor, centre=self.place(place.real, place.imag))
+
+    def _painter(self, height: int, width: int, samples: int) -> Painter:
+        band_pixels, overview = _BAND_SAMPLES // samples**2, None
+        measures = {each.measure for each in (self.inside, self.outside) if each and each.measure in FAR_REACHING}
+        if band_pixels // width < height and (measures or self.palette is None):
+            side = min(max(height, width) * samples, _LARGE_OVERVIEW if measures else _SMALL_OVERVIEW)
+            overview = Overview(self.orbits(frame_grid(*frame_shape(side, self.aspect))), measures)
+
+        def paint(rows: range) -> Image.Image:
+            band = range(rows.start * samples, rows.stop * samples)
+            orbits = self.orbits(frame_grid(height * samples, width * samples, rows=band))
+            if overview:
+                overview.lend(orbits, rows.start / height, rows.stop / height)
+            picture = Image.fromarray(self.colours(orbits))
+            return picture.reduce(samples) if samples > 1 else picture
+
+        return Painter(paint, band_pixels)
+
+    def _usual_samples(self, size: int) -> int:
+        """The paper's own pictures have one sample a pixel."""
+        is_papers = size <= PAPER_SIZE and not (self.palette or self.inside or self.outside)
+        return 1 if is_papers else super()._usual_samples(size)
+
+    def _row(self, precision: type) -> Float[np.ndarray, "1 9"]:
+        c = self.c if isinstance(self, Julia) else 0j
+        return kernel_rows(
+            c, self.zoom, self.middle, self.rotation, self.stretch, self.escape_radius, precision=precision
+        )
+
+    @abc.abstractmethod
+    def _usual_centre(self) -> complex: ...
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -105,8 +165,8 @@ class Julia(EscapeTime, _Parameter):
     c_error: Positive | None = None
     family: Literal["julia"] = "julia"
 
-    def orbits(self, grid: Grid) -> Orbits:
-        return self._orbits(grid, self.c, PAPER_OFFSET / self.zoom)
+    def _usual_centre(self) -> complex:
+        return PAPER_OFFSET / self.zoom
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -118,8 +178,8 @@ class Mandelbrot(EscapeTime):
         if any(shading and shading.measure == "dust" for shading in (self.inside, self.outside)):
             raise ValueError("only a Julia set can be drawn as dust")
 
-    def orbits(self, grid: Grid) -> Orbits:
-        return self._orbits(grid, None, -0.7 + 0j)
+    def _usual_centre(self) -> complex:
+        return -0.7 + 0j
 
 
 def decimals(c_error: float | None) -> int:

@@ -1,23 +1,28 @@
 """L-systems: the grammar, its place in the frame, and its picture."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Annotated, Literal
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from immutabledict import immutabledict
-from jaxtyping import Complex, Float
-from PIL import Image, ImageColor
+from jaxtyping import Complex, Float, UInt8
+from PIL import Image
 from pydantic import AfterValidator, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
 
-from ifs_jax.systems import raster
-from ifs_jax.systems.fields import STRICT, Colour, Point, Positive, frame_shape
+from ifs_jax.systems import fractint_turtle, raster
+from ifs_jax.systems.drawable import Drawable, Painter
+from ifs_jax.systems.fields import MAX_SIDE, STRICT, Colour, Point, Positive, frame_shape
+from ifs_jax.systems.palettes import Colours, fractint_pens, legible, ramp
 from ifs_jax.systems.raster import Pose
-from ifs_jax.systems.turtle import COMMANDS, Turtle, turtle_for
+from ifs_jax.systems.turtle import COMMANDS, Turtle
 
 MAX_ITERATIONS = 1000
 PAPER_LINE_WIDTH = 3.1 / 5120
+# A pixel, at the usual size.
+PIXEL_LINE_WIDTH = 0.001
 # Above this size, 16 samples a pixel look the same as 64 and take a quarter of the memory.
 _LARGEST_FINE_SIZE = 2048
 
@@ -46,7 +51,7 @@ Rules = Annotated[Mapping[Word, Word], AfterValidator(_check_rules), PlainSerial
 
 
 @dataclass(frozen=True, config=STRICT)
-class LSystem:
+class LSystem(Drawable):
     """The defaults give the paper's look. docs/formats.md describes each field."""
 
     axiom: Word
@@ -67,14 +72,27 @@ class LSystem:
     ink: Colour = "#ffffff"
     background: Colour = "#000000"
     gradient: Annotated[tuple[Colour, ...], Field(min_length=2)] | None = None
+    dialect: Literal["fractint"] | None = None
     family: Literal["lsystem"] = "lsystem"
+
+    def __post_init__(self) -> None:
+        if self.dialect is None:
+            return
+        capitals = fractint_turtle.in_capitals
+        rules = immutabledict({capitals(letter): capitals(body) for letter, body in self.rules.items()})
+        if reserved := set(rules) & set(fractint_turtle.RESERVED):
+            raise ValueError(f"{min(reserved)} is one of Fractint's commands, and can have no rule")
+        if len(rules) < len(self.rules):
+            raise ValueError("Fractint does not tell small letters from capitals, so a letter has two rules")
+        letters = {"draw": fractint_turtle.DRAWING_LETTERS, "move": fractint_turtle.MOVING_LETTERS}
+        vars(self).update(letters, axiom=capitals(self.axiom), rules=rules)
 
     @property
     def turtle(self) -> Turtle:
-        return turtle_for(self.axiom, self.rules, self.draw, self.move)  # type: ignore[arg-type]
+        return _turtle(self.axiom, self.rules, self.draw, self.move, self.dialect)  # type: ignore[arg-type]
 
     def strokes(self) -> Complex[np.ndarray, "stroke 2"]:
-        """The turtle's unit strokes, with the imaginary axis up, before rotation and mirroring."""
+        """The turtle's strokes, 1 long on average, with the imaginary axis up, before rotation and mirroring."""
         return self.turtle.strokes(self.angle, self.iterations)
 
     def screen_strokes(self) -> Complex[np.ndarray, "stroke 2"]:
@@ -84,13 +102,13 @@ class LSystem:
 
     def coverage(self, height: int, width: int) -> Float[np.ndarray, "height width"]:
         strokes = self.screen_strokes()
-        if len(strokes) == 0:
-            return np.zeros((height, width), np.float32)
         pose, side = self.pose(strokes, height, width), max(height, width)
         return raster.coverage(strokes, pose, self.line_width * side, (height, width), side <= _LARGEST_FINE_SIZE)
 
     def pose(self, screen_strokes: Complex[np.ndarray, "stroke 2"], height: int, width: int) -> Pose:
         """Where the strokes lie in a picture of this shape."""
+        if len(screen_strokes) == 0:
+            return Pose(1, 0j)
         spin = np.exp(-1j * np.radians(self.rotation))
         middle, across, down = _box(screen_strokes, Pose(spin, 0j, self.stretch), height, width)
         step, widening = _paper_framing(across, down) if self.fill is None else (self.fill / max(across, down), 1.0)
@@ -98,15 +116,48 @@ class LSystem:
         origin = complex(width, height) / 2 + self.centre.conjugate() * max(height, width) - middle
         return Pose(step * spin, origin, self.stretch * widening)
 
-    def picture(self, size: int) -> Image.Image:
-        shades = self.coverage(*frame_shape(size, self.aspect))
-        shades *= 255
-        picture = Image.fromarray(shades.round(out=shades).astype(np.uint8))
-        if self.gradient is None or len(strokes := self.screen_strokes()) == 0:
-            return _tinted(picture, (self.background, self.ink))
-        stages = raster.progress(strokes, self.pose(strokes, *shades.shape), self.line_width * size, shades.shape)
-        paper = Image.new("RGB", picture.size, self.background)
-        return Image.composite(_tinted(Image.fromarray(stages), self.gradient), paper, picture)
+    def stroke_colours(self, count: int) -> tuple[UInt8[np.ndarray, " stroke"], Colours] | None:
+        """An index for each of the `count` strokes, and the 256 colours indexed. None if all have the ink's."""
+        if self.gradient:
+            return raster.stages(count), ramp(self.gradient)
+        pens = self.turtle.pens(self.iterations)
+        return None if pens is None else (pens, fractint_pens(self.background, self.ink, fractint_turtle.FIRST_PEN))
+
+    def rewritten(self, change: Callable[[str], str]) -> Self:
+        """With the axiom and the right side of each rule changed."""
+        rules = {letter: change(body) for letter, body in self.rules.items()}
+        return dataclasses.replace(self, axiom=change(self.axiom), rules=rules)
+
+    def recoloured(self, colours: Sequence[str] = (), background: str | None = None) -> Self:
+        """Several colours run from the first stroke to the last."""
+        inks, background = legible(colours, background, self.gradient or (self.ink,), self.background)
+        system = self.rewritten(fractint_turtle.without_pens) if colours and self.dialect else self
+        return dataclasses.replace(system, ink=inks[0], gradient=inks if len(inks) > 1 else None, background=background)
+
+    def _zoomed(self, factor: float, place: complex) -> Self:
+        if len(strokes := self.screen_strokes()) == 0:
+            return self
+        shape = frame_shape(MAX_SIDE, self.aspect)
+        pose = self.pose(strokes, *shape)
+        fill = max(_box(strokes, pose, *shape)[1:]) * factor
+        return dataclasses.replace(self, fill=fill, stretch=pose.stretch, centre=(self.centre - place) * factor)
+
+    def _painter(self, height: int, width: int, samples: int) -> Painter:
+        """The raster takes its own samples."""
+        strokes, side = self.screen_strokes(), max(height, width)
+        whole, colours = self.pose(strokes, height, width), self.stroke_colours(len(strokes))
+
+        def paint(rows: range) -> Image.Image:
+            drawing = whole._replace(origin=whole.origin - 1j * rows.start), self.line_width * side, (len(rows), width)
+            shares = raster.coverage(strokes, *drawing, side <= _LARGEST_FINE_SIZE)
+            shares *= 255
+            shades = shares.round(out=shares).astype(np.uint8)
+            if colours is None:
+                return _tinted(shades, ramp((self.background, self.ink)))
+            inks = _tinted(raster.labelled(strokes, colours[0], *drawing), colours[1])
+            return Image.composite(inks, Image.new("RGB", inks.size, self.background), Image.fromarray(shades))
+
+        return Painter(paint, _LARGEST_FINE_SIZE**2)
 
     def placed(self, pose: Pose, line_width: float, height: int, width: int) -> "LSystem":
         """The same system, framed so that its `screen_strokes` lie at `pose` in a picture of this shape."""
@@ -123,12 +174,15 @@ class LSystem:
         )
 
 
-def _tinted(grey: Image.Image, colours: tuple[str, ...]) -> Image.Image:
-    """The colours are spread evenly from black to white."""
-    stops = np.linspace(0, 255, len(colours))
-    ramp = [np.interp(range(256), stops, channel) for channel in zip(*map(ImageColor.getrgb, colours), strict=True)]
-    grey.putpalette(np.transpose(ramp).round().astype(np.uint8).tobytes())
-    return grey.convert("RGB")
+@functools.lru_cache(maxsize=4096)
+def _turtle(axiom: str, rules: immutabledict[str, str], draw: str, move: str, dialect: str | None) -> Turtle:
+    return fractint_turtle.FractintTurtle(axiom, dict(rules)) if dialect else Turtle(axiom, rules, draw, move)
+
+
+def _tinted(levels: UInt8[np.ndarray, "height width"], table: Colours) -> Image.Image:
+    picture = Image.fromarray(levels)
+    picture.putpalette(table.tobytes())
+    return picture.convert("RGB")
 
 
 def _box(strokes: Complex[np.ndarray, "stroke 2"], pose: Pose, height: int, width: int) -> tuple[complex, float, float]:

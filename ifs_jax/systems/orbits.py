@@ -2,17 +2,20 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import cv2
+import jax
 import numpy as np
 from jaxtyping import Bool, Complex, Float
+from PIL import Image
 
 from ifs_jax.systems.escape import escape_counts, orbit_ends
 from ifs_jax.systems.plane import Grid, in_frame, on_grid, spacing
 
 Measure = Literal["modulus", "angle", "nearest", "distance", "edge", "dust"]
+FAR_REACHING: tuple[Measure, ...] = ("edge", "dust")
 Plane = Float[np.ndarray, "height width"]
 
 # One fixed length, so that no picture size compiles anything; short enough for the loop's state to stay in cache.
@@ -29,6 +32,9 @@ class Orbits:
 
     def __init__(self, row: Float[np.ndarray, "1 9"], grid: Grid, depth: int, smooth: bool, mandelbrot: bool) -> None:
         self._row, self._grid, self._depth, self._smooth, self._mandelbrot = row, grid, depth, smooth, mandelbrot
+        # For a band of a larger picture: that picture's lowest and highest count, and the measures read off it.
+        self.extremes: tuple[float, float] | None = None
+        self.borrowed: dict[Measure, Plane] = {}
 
     @functools.cached_property
     def counts(self) -> Plane:
@@ -40,6 +46,8 @@ class Orbits:
 
     def measure(self, name: Measure) -> Plane:
         """docs/formats.md defines each."""
+        if name in self.borrowed:
+            return self.borrowed[name]
         if name == "dust":
             return self._dust()
         if name == "edge":
@@ -60,7 +68,8 @@ class Orbits:
                 chunk = points[:, start : start + _CHUNK]
                 if chunk.shape[1] < _CHUNK:
                     chunk = np.pad(chunk, ((0, 0), (0, _CHUNK - chunk.shape[1])))
-                parts.append(kernel(self._row, chunk, depth, mandelbrot=self._mandelbrot))
+                with jax.enable_x64(self._row.dtype == np.float64):
+                    parts.append(kernel(self._row, chunk, depth, mandelbrot=self._mandelbrot))
             return np.concatenate([np.asarray(part).reshape(-1, _CHUNK) for part in parts], 1)[:, :total]
 
         points = self._grid.reshape(2, -1)
@@ -83,6 +92,21 @@ class Orbits:
         density = (hits.reshape(height, width) / (2**generations * pixel**2)).astype(np.float32)
         core, halo = (cv2.GaussianBlur(density, (0, 0), radius / pixel) for radius in _SPECK)
         return np.log(0.95 * core + 0.05 * halo + 1e-3)
+
+
+class Overview:
+    """What a band cannot see by itself: the whole picture's range of counts, and measures that reach far."""
+
+    def __init__(self, whole: Orbits, measures: Iterable[Measure]) -> None:
+        self._extremes = whole.counts.min(), whole.counts.max()
+        self._planes = {name: Image.fromarray(whole.measure(name).astype(np.float32)) for name in measures}
+
+    def lend(self, band: Orbits, top: float, bottom: float) -> None:
+        """`top` and `bottom` are shares of the picture's height."""
+        band.extremes = self._extremes
+        for name, plane in self._planes.items():
+            box = (0, top * plane.height, plane.width, bottom * plane.height)
+            band.borrowed[name] = np.asarray(plane.resize(band.counts.shape[::-1], Image.Resampling.BILINEAR, box))
 
 
 def measure_ends(

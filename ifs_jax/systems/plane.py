@@ -5,6 +5,7 @@ import functools
 import numpy as np
 from jaxtyping import Complex, Float
 
+PAPER_SIZE = 512
 # The paper puts the outermost pixel centres of a 512 px frame at +-1, so the frame's edge is a little further out.
 FRAME_EDGE = 512 / 511
 # The paper's grid sits one row above the origin.
@@ -21,12 +22,14 @@ def kernel_rows(
     rotation: float | np.ndarray,
     stretch: float | np.ndarray,
     radius: float | np.ndarray,
+    *,
+    precision: type = np.float32,
 ) -> Float[np.ndarray, "system 9"]:
     """Rows for `escape_counts`. Each argument is one value, or one for each system."""
     up = 1j * np.exp(-1j * np.radians(rotation)) / zoom
     right = -1j * up / stretch
     columns = (right.real, up.real, centre.real, right.imag, up.imag, centre.imag, c.real, c.imag, radius)
-    return np.stack(np.broadcast_arrays(*columns), -1).reshape(-1, 9).astype(np.float32)
+    return np.stack(np.broadcast_arrays(*columns), -1).reshape(-1, 9).astype(precision)
 
 
 def in_frame(
@@ -39,11 +42,11 @@ def in_frame(
 
 
 @functools.lru_cache(maxsize=1)
-def frame_grid(height: int, width: int, stride: int = 1) -> Grid:
-    """Pixel centres from the frame's middle; the shorter side spans +-FRAME_EDGE."""
+def frame_grid(height: int, width: int, stride: int = 1, rows: range | None = None) -> Grid:
+    """Pixel centres from the frame's middle; the shorter side spans +-FRAME_EDGE. `rows` picks a band."""
     pixel = 2 * FRAME_EDGE / min(height, width)
     right = (np.arange(0, width, stride) - (width - 1) / 2) * pixel
-    up = ((height - 1) / 2 - np.arange(0, height, stride)[:, None]) * pixel
+    up = ((height - 1) / 2 - np.array(rows or range(0, height, stride))[:, None]) * pixel
     return np.stack(np.broadcast_arrays(right.astype(np.float32), up.astype(np.float32)))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from ifs_jax.systems.grammar import START, paper_system, sample_challenging
 from ifs_jax.systems.lsystem import LSystem
+from ifs_jax.systems.turtle import MIRROR, spelt_turn
 
 Rng = np.random.Generator
 Rules = dict[str, str]
@@ -23,7 +24,7 @@ FEWEST_STROKES, MOST_STROKES = 20, 5000
 # Counting three more for each rule, as a caption does.
 MOST_SYMBOLS = 39
 _MOST_ITERATIONS = 12
-_MIRRORED, _PARTNER = str.maketrans("+-", "-+"), str.maketrans("+-XY", "-+YX")
+_PARTNER = str.maketrans("+-XY", "-+YX")
 # For each lattice angle, the odds of each turn between two strokes.
 _TURNS: dict[int, dict[int, float]] = {
     90: {0: 2, 1: 4, -1: 4, 2: 0.3},
@@ -63,7 +64,7 @@ def sample_koch_curve(rng: Rng) -> LSystem:
         closing = left_over if rng.random() < 0.7 else 0
         spellings = [
             {
-                START: _turn(sign * corner).join("F" * sides),
+                START: spelt_turn(sign * corner).join("F" * sides),
                 "F": _joined("F" * (len(path) + 1), [_shortest(sign * turn, angle) for turn in (*path, closing)]),
             }
             for sign in (1, -1)
@@ -80,7 +81,7 @@ def sample_plant(rng: Rng) -> LSystem:
         body = _shoot(rng, twigs, _pick(rng, {1: 1.5, 2: 4, 3: 4, 4: 1.5, 5: 0.3}))
         # Most stems end heading as they began.
         lean = re.sub(r"\[.*?\]F?\]?", "", body) if rng.random() < 0.5 else ""
-        rules = {START: "F", "F": body + _turn(lean.count("-") - lean.count("+"))}
+        rules = {START: "F", "F": body + spelt_turn(lean.count("-") - lean.count("+"))}
         if "[" in body and (system := _drawable(rng, _both_hands(rules), _plant_angle(rng), least_new=0.3)):
             return system
 
@@ -91,7 +92,7 @@ def sample_bud_plant(rng: Rng) -> LSystem:
     while True:
         stem = _shoot(rng, twigs, _pick(rng, {1: 3, 2: 5, 3: 2, 4: 0.3}))
         # Nothing follows the tip, so it is one more branch, and a stem that ends bare gets a bud.
-        body = stem + f"[{_turn(_pick(rng, {0: 2, 1: 1, -1: 1}))}X]" * (stem[-1] == "F" or rng.random() < 0.4)
+        body = stem + f"[{spelt_turn(_pick(rng, {0: 2, 1: 1, -1: 1}))}X]" * (stem[-1] == "F" or rng.random() < 0.4)
         spellings = _both_hands({START: "X", "X": body, "F": "FF"})
         if spellings[0]["X"].count("X") > 1 and (system := _drawable(rng, spellings, _plant_angle(rng), least_new=0.3)):
             return system
@@ -146,12 +147,12 @@ def _hilbert_like(rng: Rng, _: Mapping[int, float]) -> Rules:
     """X and Y are mirrored tiles, and strokes only join them."""
     joints = {"F": 2, "F+": 1, "F-": 1, "+F": 1, "-F": 1, "+F+": 0.4, "-F-": 0.4}
     tiles = [_pick(rng, {"X": 1, "Y": 1}) for _ in range(4)]
-    start = _turn(_pick(rng, {0: 1, 1: 1, -1: 1})) + tiles[0] + _pick(rng, joints) + tiles[1]
+    start = spelt_turn(_pick(rng, {0: 1, 1: 1, -1: 1})) + tiles[0] + _pick(rng, joints) + tiles[1]
     if rng.random() < 0.5:
         body = start + _pick(rng, {"F": 3, "+F+": 1, "-F-": 1}) + start[::-1]
     else:
         body = start + "".join(_pick(rng, joints) + tile for tile in tiles[2 : rng.integers(3, 5)])
-        body += _turn(_shortest(body.count("-") - body.count("+"), 90))
+        body += spelt_turn(_shortest(body.count("-") - body.count("+"), 90))
     return {START: "X", "X": body, "Y": body.translate(_PARTNER)}
 
 
@@ -167,11 +168,11 @@ def _shoot(rng: Rng, twigs: Mapping[str, float], strokes: int) -> str:
     """A stem that may bend and branch after each stroke. Branches are written before the bend that they share."""
 
     def branches(odds: Mapping[int, float]) -> str:
-        return "".join(f"[{_turn(_pick(rng, _BRANCH_TURNS))}{_pick(rng, twigs)}]" for _ in range(_pick(rng, odds)))
+        return "".join(f"[{spelt_turn(_pick(rng, _BRANCH_TURNS))}{_pick(rng, twigs)}]" for _ in range(_pick(rng, odds)))
 
     word = branches({0: 15, 1: 1}) + "F"
     for _ in range(strokes - 1):
-        word += branches({0: 2.5, 1: 5, 2: 2.5}) + _turn(_pick(rng, _BENDS)) + "F"
+        word += branches({0: 2.5, 1: 5, 2: 2.5}) + spelt_turn(_pick(rng, _BENDS)) + "F"
     return word + branches({0: 5, 1: 2, 2: 2.5, 3: 0.5})
 
 
@@ -208,7 +209,7 @@ def _both_hands(rules: Mapping[str, str]) -> list[Rules]:
 
     return [
         {letter: re.sub(r"(\[[^][]*\]){2,}", in_order, body.translate(hand)) for letter, body in rules.items()}
-        for hand in ({}, _MIRRORED)
+        for hand in ({}, MIRROR)
     ]
 
 
@@ -217,7 +218,7 @@ def _order(rules: Rules) -> list[str]:
 
 
 def _joined(edges: Sequence[str], turns: Sequence[int]) -> str:
-    return "".join(edge + _turn(turn) for edge, turn in zip(edges, turns, strict=True))
+    return "".join(edge + spelt_turn(turn) for edge, turn in zip(edges, turns, strict=True))
 
 
 def _shortest(steps: int, angle: int) -> int:
@@ -226,10 +227,6 @@ def _shortest(steps: int, angle: int) -> int:
         return steps
     full = 360 // angle
     return full // 2 - (full // 2 - steps) % full
-
-
-def _turn(steps: int) -> str:
-    return "+" * steps + "-" * -steps
 
 
 def _pick(rng: Rng, odds: Mapping[Item, float]) -> Item:

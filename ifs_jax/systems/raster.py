@@ -9,13 +9,15 @@ from typing import NamedTuple
 import cv2
 import numba
 import numpy as np
-from jaxtyping import Complex, Float, UInt8, UInt16
+from jaxtyping import Complex, Float, UInt, UInt8
 
 _SAMPLES = 4
 # Bicubic (Keys, a = -0.5) weights for halving, as in the resize that made the paper's pictures.
 _HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3], np.float32) / 256
 _RECENT_STROKES = 1 << 14
 _GOLDEN = 0.6180339887
+
+Cells = UInt[np.ndarray, "row column"]
 
 
 class Pose(NamedTuple):
@@ -65,14 +67,26 @@ def progress(
     strokes: Complex[np.ndarray, "stroke 2"], pose: Pose, line_width: float, shape: tuple[int, ...]
 ) -> UInt8[np.ndarray, "height width"]:
     """How far along the strokes, from 0 to 255, each pixel on or beside a line was last inked."""
+    return labelled(strokes, stages(len(strokes)), pose, line_width, shape)
+
+
+def stages(count: int) -> UInt8[np.ndarray, " stroke"]:
+    """From 0 at the first stroke to 255 at the last."""
+    return np.linspace(0, 255, count, dtype=np.uint8)
+
+
+def labelled(
+    strokes: Complex[np.ndarray, "stroke 2"],
+    labels: UInt8[np.ndarray, " stroke"],
+    pose: Pose,
+    line_width: float,
+    shape: tuple[int, ...],
+) -> UInt8[np.ndarray, "height width"]:
+    """The label of the last stroke on or beside each pixel."""
     plane = np.zeros(shape, np.uint8)
-    ends = (16 * pose.apply(strokes) - (8 + 8j)).view(float).clip(-(2**30), 2**30).astype(np.int32).reshape(-1, 2, 2)
-    levels = np.arange(len(ends)) * 255 // max(len(ends) - 1, 1)
-    parts = [*zip(np.unique(levels).tolist(), np.split(ends, np.flatnonzero(np.diff(levels)) + 1), strict=True)]
     # The wider pass reaches the blurred edges, and the second gives close lines their own pixels back.
-    for thickness in (round(line_width) + 4, max(round(line_width), 1)):
-        for level, part in parts:
-            cv2.polylines(plane, list(part), False, level, thickness, shift=4)
+    for width in (line_width + 4, max(line_width, 1)):
+        _label(strokes, labels, complex(pose.scale), complex(pose.origin), float(pose.stretch), float(width), plane)
     return plane
 
 
@@ -94,27 +108,67 @@ def _ink(
     origin: complex,
     stretch: float,
     width: float,
-    cells: UInt16[np.ndarray, "row column"],
+    cells: Cells,
 ) -> None:
     rows, columns = cells.shape[0] * _SAMPLES, cells.shape[1] * _SAMPLES
     # Many grammars retrace most of their strokes; remembering recent ones skips that work.
     recent = np.full(_RECENT_STROKES, -1, np.int64)
     for stroke in range(len(strokes)):
-        start, end = strokes[stroke, 0] * scale, strokes[stroke, 1] * scale
-        start, end = complex(start.real * stretch, start.imag) + origin, complex(end.real * stretch, end.imag) + origin
+        start, end = (
+            _posed(strokes[stroke, 0], scale, origin, stretch),
+            _posed(strokes[stroke, 1], scale, origin, stretch),
+        )
+        if _is_off(start, end, width, rows):
+            continue
         key = _point_key(start) + _point_key(end)
         slot = (key >> 24) & (_RECENT_STROKES - 1)
         if recent[slot] == key:
             continue
         recent[slot] = key
-        step = end - start
-        if abs(step.real) >= abs(step.imag):
-            _line(cells, start.real, start.imag, end.real, end.imag, width, columns, rows, False)
-        else:
-            _line(cells, start.imag, start.real, end.imag, end.real, width, rows, columns, True)
-        if width > 3:
-            _disc(cells, start, width / 2, rows, columns)
-            _disc(cells, end, width / 2, rows, columns)
+        _stroke(cells, start, end, width, rows, columns, -1)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _label(
+    strokes: Complex[np.ndarray, "stroke 2"],
+    labels: UInt8[np.ndarray, " stroke"],
+    scale: complex,
+    origin: complex,
+    stretch: float,
+    width: float,
+    plane: UInt8[np.ndarray, "height width"],
+) -> None:
+    rows, columns = plane.shape
+    for stroke in range(len(strokes)):
+        start, end = (
+            _posed(strokes[stroke, 0], scale, origin, stretch),
+            _posed(strokes[stroke, 1], scale, origin, stretch),
+        )
+        if not _is_off(start, end, width, rows):
+            _stroke(plane, start, end, width, rows, columns, labels[stroke])
+
+
+@numba.njit(inline="always")
+def _posed(point: complex, scale: complex, origin: complex, stretch: float) -> complex:
+    turned = point * scale
+    return complex(turned.real * stretch, turned.imag) + origin
+
+
+@numba.njit(inline="always")
+def _is_off(start: complex, end: complex, width: float, rows: int) -> bool:
+    return max(start.imag, end.imag) < -width - 1 or min(start.imag, end.imag) > rows + width + 1
+
+
+@numba.njit(inline="always")
+def _stroke(cells: Cells, start: complex, end: complex, width: float, rows: int, columns: int, label: int) -> None:
+    step = end - start
+    if abs(step.real) >= abs(step.imag):
+        _line(cells, start.real, start.imag, end.real, end.imag, width, columns, rows, False, label)
+    else:
+        _line(cells, start.imag, start.real, end.imag, end.real, width, rows, columns, True, label)
+    if width > 3:
+        _disc(cells, start, width / 2, rows, columns, label)
+        _disc(cells, end, width / 2, rows, columns, label)
 
 
 @numba.njit(inline="always")
@@ -124,13 +178,17 @@ def _point_key(point: complex) -> int:
 
 
 @numba.njit(inline="always")
-def _set(cells: UInt16[np.ndarray, "row column"], row: int, column: int) -> None:
-    cells[np.uint64(row >> 2), np.uint64(column >> 2)] |= np.uint16(1 << ((row & 3) * 4 + (column & 3)))
+def _set(cells: Cells, row: int, column: int, label: int) -> None:
+    """With a label, a cell is one sample and holds that."""
+    if label < 0:
+        cells[np.uint64(row >> 2), np.uint64(column >> 2)] |= np.uint16(1 << ((row & 3) * 4 + (column & 3)))
+    else:
+        cells[np.uint64(row), np.uint64(column)] = label
 
 
 @numba.njit(inline="always")
 def _line(
-    cells: UInt16[np.ndarray, "row column"],
+    cells: Cells,
     along: float,
     across: float,
     along_end: float,
@@ -139,6 +197,7 @@ def _line(
     along_limit: int,
     across_limit: int,
     steep: bool,
+    label: int,
 ) -> None:
     """Steps along the line's longer axis and inks a run of samples across it."""
     if along_end < along:
@@ -152,14 +211,14 @@ def _line(
         low = base + slope * step + stagger - int(stagger)
         for sample in range(int(max(low, 0.0)), int(min(low + run, across_limit))):
             if steep:
-                _set(cells, step, sample)
+                _set(cells, step, sample, label)
             else:
-                _set(cells, sample, step)
+                _set(cells, sample, step, label)
 
 
 @numba.njit(inline="always")
-def _disc(cells: UInt16[np.ndarray, "row column"], centre: complex, radius: float, rows: int, columns: int) -> None:
+def _disc(cells: Cells, centre: complex, radius: float, rows: int, columns: int, label: int) -> None:
     for row in range(int(max(centre.imag - radius + 0.5, 0.0)), int(min(centre.imag + radius + 0.5, rows))):
         reach = np.sqrt(max(radius * radius - (row + 0.5 - centre.imag) ** 2, 0.0))
         for column in range(int(max(centre.real - reach + 0.5, 0.0)), int(min(centre.real + reach + 0.5, columns))):
-            _set(cells, row, column)
+            _set(cells, row, column, label)

@@ -1,12 +1,11 @@
 """Turns an L-system's rules into strokes without ever building the rewritten word."""
 
-import functools
+import itertools
 from collections.abc import Mapping
 
 import numba
 import numpy as np
-from immutabledict import immutabledict
-from jaxtyping import Complex, Float, Int
+from jaxtyping import Complex, Float, Int, UInt8
 
 from ifs_jax.errors import InputError
 
@@ -16,17 +15,30 @@ MAX_SYMBOLS = 200_000_000
 MAX_OPEN_BRACKETS = 1_000_000
 
 LEFT, RIGHT, ABOUT, NEGATE, SAVE, RESTORE, DRAW, MOVE, NOTHING = range(9)
+MIRROR = str.maketrans("+-", "-+")
+
+
+def mirrored(word: str) -> str:
+    return word.translate(MIRROR)
+
+
+def spelt_turn(units: int) -> str:
+    return "+" * units + "-" * -units
 
 
 class Turtle:
     """Rules as arrays. Symbols are numbered, and the last body is the axiom."""
 
+    @staticmethod
+    def split(word: str) -> list[str]:
+        return list(word)
+
     def __init__(self, axiom: str, rules: Mapping[str, str], draw: str, move: str) -> None:
-        symbols = list(dict.fromkeys(COMMANDS + axiom + "".join(rules) + "".join(rules.values())))
+        start, words = self.split(axiom), {letter: self.split(body) for letter, body in rules.items()}
+        self._symbols = symbols = list(dict.fromkeys(itertools.chain(COMMANDS, start, words, *words.values())))
         number = {symbol: index for index, symbol in enumerate(symbols)}
-        bodies = [[number[part] for part in rules.get(symbol, symbol)] for symbol in symbols]
-        bodies.append([number[part] for part in axiom])
-        self._bodies = np.array([part for body in bodies for part in body], np.int64)
+        bodies = [*(words.get(symbol, [symbol]) for symbol in symbols), start]
+        self._bodies = np.array([number[part] for body in bodies for part in body], np.int64)
         self._starts = np.cumsum([0, *map(len, bodies)])
         self._rewritten = np.array([rules.get(symbol, symbol) != symbol for symbol in symbols])
         letters = [DRAW if s in draw else MOVE if s in move else NOTHING for s in symbols[len(COMMANDS) :]]
@@ -38,12 +50,7 @@ class Turtle:
 
     def strokes(self, angle: float, iterations: int) -> Complex[np.ndarray, "stroke 2"]:
         """Start and end of each unit stroke. The turtle starts at the origin, heading right."""
-        strokes, symbols, saves = self.sizes(iterations)[-1]
-        for count, limit, what in ((strokes, MAX_STROKES, "strokes"), (symbols, MAX_SYMBOLS, "symbols")):
-            if count > limit:
-                raise InputError(f"{iterations} iterations make {count:.3g} {what}; the limit is {limit:,}")
-        result = np.empty((int(strokes), 2), np.complex128)
-        saved = np.empty((int(min(saves, MAX_OPEN_BRACKETS)), 2), np.complex128)
+        result, saved = (np.empty((count, 2), np.complex128) for count in self._room(iterations))
         turn = np.exp(1j * np.radians(angle))
         fault = walk(self._bodies, self._starts, self._rewritten, self._actions, iterations, turn, saved, result)
         if fault == RESTORE:
@@ -52,10 +59,17 @@ class Turtle:
             raise InputError(f"more than {MAX_OPEN_BRACKETS:,} brackets are open at once")
         return result
 
+    def pens(self, iterations: int) -> UInt8[np.ndarray, " stroke"] | None:
+        """Each stroke's pen, if the rules change pens."""
+        return None
 
-@functools.lru_cache(maxsize=4096)
-def turtle_for(axiom: str, rules: immutabledict[str, str], draw: str, move: str) -> Turtle:
-    return Turtle(axiom, rules, draw, move)
+    def _room(self, iterations: int) -> tuple[int, int]:
+        """For how many strokes and open brackets."""
+        strokes, symbols, saves = self.sizes(iterations)[-1]
+        for count, limit, what in ((strokes, MAX_STROKES, "strokes"), (symbols, MAX_SYMBOLS, "symbols")):
+            if count > limit:
+                raise InputError(f"{iterations} iterations make {count:.3g} {what}; the limit is {limit:,}")
+        return int(strokes), int(min(saves, MAX_OPEN_BRACKETS))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,8 +10,8 @@ from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.affine.shading import fit_shading
 from ifs_jax.inference.imaging import Plane, blur
 from ifs_jax.inference.marks import reduced
-from ifs_jax.systems.affine import disc
 from ifs_jax.systems.attractor import Maps, Matrices, Points, as_matrices, maps_through, seen_through
+from ifs_jax.systems.stamping import disc
 
 # In pixels, one for each step.
 _BLURS = (2.5, 2.5, 1.8, 1.3, 1.3, 1.3)

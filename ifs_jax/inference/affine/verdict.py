@@ -17,8 +17,9 @@ from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
 from ifs_jax.inference.imaging import Plane, detail_correlation
 from ifs_jax.systems import Affine
-from ifs_jax.systems.affine import disc, frame_to_pixels
+from ifs_jax.systems.affine import frame_to_pixels
 from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points, with_shortcuts
+from ifs_jax.systems.stamping import disc
 
 MOST_STRAY = 0.02
 # Free maps can wrap a thin cloud in many ways, so it must show most of their attractor. A classic has only its view.

@@ -11,10 +11,9 @@ from ifs_jax.errors import InputError
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.raster import Pose
-from ifs_jax.systems.turtle import COMMANDS
+from ifs_jax.systems.turtle import COMMANDS, MIRROR, mirrored, spelt_turn
 
 _DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJKLMN", "fghijklmn", "XYZWVUTSRQPOABCDE"
-_MIRROR = str.maketrans("+-", "-+")
 _AXIOM = ""
 _BEYOND_CATALOGUES = 7
 
@@ -60,7 +59,7 @@ def plain_system(system: LSystem) -> LSystem:
     if len(draw) > len(_DRAWING_NAMES) or len(move) > len(_MOVING_NAMES) or len(idle) > len(_IDLE_NAMES):
         return system
     names = dict(itertools.chain(*map(zip, (draw, move, idle), (_DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES))))
-    table = str.maketrans(names) | (_MIRROR if system.angle < 0 else {})
+    table = str.maketrans(names) | (MIRROR if system.angle < 0 else {})
     rules = {names[letter]: system.rules.get(letter, letter).translate(table) for letter in letters}
     return LSystem(
         axiom.translate(table),
@@ -103,7 +102,7 @@ def _cuts(word: str, angle: float) -> Iterator[str]:
             yield word[:start] + word[start + 1 : place] + word[place + 1 :]
             for turn in "+-":
                 # A branch that turns back at its end, as in +[F]-.
-                if word[start - 1 : start] == turn and word[place + 1 : place + 2] == turn.translate(_MIRROR):
+                if word[start - 1 : start] == turn and word[place + 1 : place + 2] == mirrored(turn):
                     yield f"{word[: start - 1]}[{turn}{word[start + 1 : place]}]{word[place + 2 :]}"
         else:
             yield word[:place] + word[place + 1 :]
@@ -111,9 +110,9 @@ def _cuts(word: str, angle: float) -> Iterator[str]:
         wanted = angle * (run[0].count("+") - run[0].count("-")) + 180 * run[0].count("|")
         for count in sorted(range(1 - len(run[0]), len(run[0])), key=abs):
             if (count * angle - wanted) % 360 == 0:
-                yield word[: run.start()] + "+" * count + "-" * -count + word[run.end() :]
+                yield word[: run.start()] + spelt_turn(count) + word[run.end() :]
     for first, second in itertools.combinations((each.start() for each in re.finditer(r"[-+|!]", word)), 2):
-        if word[first] == word[second].translate(_MIRROR) and (word[first] in "|!" or second == len(word) - 1):
+        if word[first] == mirrored(word[second]) and (word[first] in "|!" or second == len(word) - 1):
             yield word[:first] + word[first + 1 : second] + word[second + 1 :]
 
 

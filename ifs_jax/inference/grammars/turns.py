@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Int
 
 from ifs_jax.inference.grammars.compiling import helper, inlined
+from ifs_jax.systems.turtle import spelt_turn
 
 MOST_RULES, MOST_GAPS, MOST_DEPTH = 4, 40, 16
 # The letter that is never rewritten and always draws.
@@ -42,7 +43,7 @@ def spellings(full_turn: int) -> list[list[str]]:
             for about in (0, 1):
                 turn, word = (
                     (count * angle + about * full_turn // 2) % full_turn,
-                    "+" * count + "-" * -count + "|" * about,
+                    spelt_turn(count) + "|" * about,
                 )
                 row[turn] = min(word, row[turn], key=lambda word: (len(word), "|" in word, "-" in word))
     return table

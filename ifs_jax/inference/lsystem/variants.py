@@ -26,11 +26,11 @@ _PLANT_RANGE, _CURVE_REACH = (10, 60), 30
 
 @functools.lru_cache(maxsize=1024)
 def variants(grammar: Grammar) -> list[Grammar]:
-    """The grammar first. Unless it lists its own angles: then its other start words, drawing letters and angles."""
+    """The grammar first. Unless it lists its own angles or needs Fractint's turtle, then its other forms."""
     system = grammar.system
     if grammar.is_generated:
         return [_form(other, grammar.angles, _STROKES[1] // 2) for other in (system, *_restarted(system, False))]
-    if len(grammar.angles) > 1:
+    if len(grammar.angles) > 1 or system.dialect:
         return [grammar]
     relettered, angles = _relettered(system), _other_angles(system)
     forms = [_form(other, grammar.angles) for other in (*_restarted(system, True), *relettered)]

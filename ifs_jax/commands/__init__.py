@@ -1,0 +1,1 @@
+"""What each subcommand of `ifs-jax` does. Each module's `run` returns the exit status."""

@@ -1,0 +1,40 @@
+"""The flags by which `render` and `vary` are given a system and its look."""
+
+import dataclasses
+from argparse import Namespace
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats.entries import Entry
+from ifs_jax.formats.typed import typed_c, typed_lsystem
+from ifs_jax.sources import chosen, entries_of
+from ifs_jax.systems import Julia, LSystem, System
+
+
+def given_entries(options: Namespace) -> list[Entry]:
+    if sum((bool(options.source), options.c is not None, options.axiom is not None)) != 1:
+        raise InputError("give one system: a file, a catalogue name, a value of c, or --axiom with --rule and --angle")
+    if options.rule and options.axiom is None:
+        raise InputError("--rule needs --axiom")
+    if options.axiom is not None:
+        if options.angle is None:
+            raise InputError("--axiom needs --angle, in degrees")
+        grammar = (options.axiom, options.rule, options.angle, options.draw, options.move)
+        return [Entry.parsed("lsystem", "the L-system", lambda: typed_lsystem(*grammar))]
+    if options.c is not None:
+        if (c := typed_c(options.c)) is None:
+            raise InputError(f"c is a complex number, such as -0.8+0.156i, not {options.c!r}")
+        return [Entry.parsed("julia", "c", lambda: Julia(c))]
+    entries = entries_of(options.source, options.family)
+    return entries if options.entry is None else [chosen(entries, options.entry, options.source)]
+
+
+def adjusted(system: System, options: Namespace) -> System:
+    changes = {
+        name: value for name in ("angle", "draw", "move", "line_width") if (value := vars(options)[name]) is not None
+    }
+    if changes and not isinstance(system, LSystem):
+        raise InputError(f"--{min(changes).replace('_', '-')} is for L-systems")
+    if options.iterations is not None:
+        changes["iterations"] = options.iterations
+    system = dataclasses.replace(system, **changes)
+    return system.recoloured(options.colours, options.background) if options.colours or options.background else system

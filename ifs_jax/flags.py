@@ -1,0 +1,165 @@
+"""The subcommands and flags of `ifs-jax`. Nothing slow is imported here."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ifs_jax.inference.effort import EFFORTS
+
+_FAMILIES = ("julia", "mandelbrot", "lsystem", "affine")
+_EXAMPLES = {
+    "infer": [
+        "examples/julia.png --out=answers",
+        "examples/fern.png --family=affine --json",
+    ],
+    "render": [
+        "answers/julia.json --out=poster.png --size=4000",
+        "-0.8+0.156i --out=spirals.png --colours=fire --zoom=3 --at=0.3,0.4",
+        '"Koch snowflake" --out=koch.svg',
+        '--axiom=F --rule="F=F[+F]F[-F]F" --angle=25 --out=weed.l',
+        "weed.l --out=pictures",
+    ],
+    "vary": [
+        '"Barnsley fern" --out=ferns',
+        '"Koch snowflake" --out=flakes --animate=growth --sweep=angle:40:85',
+    ],
+}
+_SCHEMES = {
+    "fire": "#5a0000,#d42a00,#ff9500,#fff3b0",
+    "ice": "#0b2a66,#1f7ad1,#7fdcff,#ffffff",
+    "forest": "#4a3415,#2f7d32,#8bd450,#f1f7b5",
+    "sunset": "#35156b,#b5307a,#ff7e4f,#ffe08a",
+    "rainbow": "#7030c0,#2060ff,#00c090,#e8e000,#ff8000,#f01020",
+}
+# A value such as -0.8+0.156i, which argparse would take for a flag.
+_SIGNED = re.compile(r"-\s*(\.?\d|[ij]\b|[ij][\d.])|-$")
+_TAKE_SIGNS = ("--c", "--axiom", "--at", "--angle")
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "ifs-jax",
+        description="Give it a picture of a fractal and get back the system that draws it.",
+        **_with_examples(*_EXAMPLES),
+    )
+    parser.add_argument("--version", action="version", version=f"ifs-jax {version('ifs-jax')}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary, add_flags in (
+        ("infer", "find the Julia set, Mandelbrot view, L-system or affine IFS in each picture", _infer_flags),
+        ("render", "draw a system, or write it for another program", _render_flags),
+        ("vary", "make a contact sheet of systems near one, and an animation", _vary_flags),
+    ):
+        add_flags(commands.add_parser(name, help=summary, description=summary, **_with_examples(name)))
+    words, rest = _signed_values(arguments) if arguments and arguments[0] in ("render", "vary") else ([], arguments)
+    options = parser.parse_args(rest)
+    if "source" in options:
+        options.source = " ".join(words or options.source)
+    return options
+
+
+def _signed_values(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The words of the system, and the other arguments. Values that may have a sign are joined to their flags."""
+    words: list[str] = []
+    rest = [arguments[0]]
+    for argument in arguments[1:]:
+        awaits_value = rest[-1].startswith("--") and "=" not in rest[-1] and rest[-1] != "--list"
+        if rest[-1] in _TAKE_SIGNS:
+            rest[-1] += f"={argument}"
+        elif not awaits_value and (_SIGNED.match(argument) or not argument.startswith("-")):
+            words.append(argument)
+        else:
+            rest.append(argument)
+    return words, rest
+
+
+def _with_examples(*commands: str) -> dict[str, Any]:
+    lines = (f"\n  ifs-jax {command} {example}" for command in commands for example in _EXAMPLES[command])
+    return {"epilog": "examples:" + "".join(lines), "formatter_class": argparse.RawDescriptionHelpFormatter}
+
+
+def _numbers(kind: type, example: str) -> Callable[[str], tuple]:
+    def parsed(text: str) -> tuple:
+        try:
+            numbers = tuple(map(kind, text.replace(",", " ").split()))
+        except ValueError:
+            numbers = ()
+        if len(numbers) != example.count(",") + 1:
+            raise argparse.ArgumentTypeError(f"takes numbers such as {example}, not {text!r}")
+        return numbers
+
+    return parsed
+
+
+def _colours(text: str) -> list[str]:
+    colours = re.findall(r"\w+\([^)]*\)|[^,]+", re.sub(r"\s", "", _SCHEMES.get(text.lower(), text)))
+    return list(map(_colour, colours))
+
+
+def _colour(text: str) -> str:
+    """A shell takes # for the start of a comment, so it may be left out."""
+    return "#" * bool(re.fullmatch(r"[0-9a-fA-F]{6}", text)) + text
+
+
+def _infer_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("pictures", nargs="+", type=Path, metavar="PICTURE_OR_FOLDER")
+    add("--json", action="store_true", help="print one JSON object a line")
+    add("--out", type=Path, metavar="DIR", help="save an HTML report, each system and a comparison picture here")
+    add("--effort", choices=EFFORTS, default="normal", help="none is the network's own answer")
+    add("--family", choices=_FAMILIES, help="try only this family")
+    add("--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more systems to try")
+    add("--no-catalogue", dest="catalogue", action="store_false", help="leave out the built-in systems")
+    add("--maps", type=int, metavar="N", help="fit affine maps, and approximate with N of them (2 to 8)")
+    box = _numbers(int, "40,30,640,480")
+    add("--crop", type=box, metavar="LEFT,TOP,RIGHT,BOTTOM", help="look only in this box, in pixels")
+    add("--edges", action="store_true", help="for photographs: fit an L-system to the Laplacian edges")
+    add("--checkpoint", type=Path, metavar="WORKDIR", help="use your own trained network")
+
+
+def _system_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the system").add_argument
+    add("source", nargs="*", metavar="SYSTEM", help="a .json, .l, .ifs or rendered .png file, a catalogue name, or c")
+    add("--entry", metavar="NAME", help="one entry of a file")
+    add("--family", choices=_FAMILIES, help="for a name that the catalogue has twice")
+    add("--c", metavar="C", help="a Julia set, such as -0.8+0.156i")
+    add("--axiom", metavar="WORD", help="an L-system's start word")
+    add("--rule", "--rules", action="append", default=[], metavar="X=WORD", help="may be repeated")
+    add("--angle", type=float, metavar="DEGREES")
+    add("--draw", metavar="LETTERS", help="the letters that step with ink (default F and G)")
+    add("--move", metavar="LETTERS", help="the letters that step without (default f)")
+    add("--iterations", type=int, metavar="N", help="instead of the system's own")
+    add = parser.add_argument_group("its look").add_argument
+    schemes = ", ".join(_SCHEMES)
+    add("--colours", "--colors", type=_colours, default=[], metavar="A,B,...", help=f"colours, or one of {schemes}")
+    add("--background", type=_colour, metavar="COLOUR")
+    add("--line-width", type=float, metavar="SHARE", help="of the longer side, such as 0.002")
+    add("--zoom", type=float, metavar="FACTOR", help="magnify this many times")
+    add("--at", type=_numbers(float, "0.25,0.5"), metavar="X,Y", help="where, from 0,0 (top left) to 1,1")
+
+
+def _render_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--out", metavar="FILE_OR_FOLDER", help="a picture, .svg, .json, .l, .ifs, .par or .flame; or a folder")
+    add("--list", action="store_true", help="name the file's entries, or the catalogue's")
+    add = parser.add_argument
+    add("--format", type=lambda text: text.lower().lstrip("."), metavar="ENDING", help="in a folder (default png)")
+    add("--size", type=int, default=1024, metavar="PIXELS", help="the longer side (default 1024, at most 16384)")
+    add("--samples", type=int, metavar="N", help="along each side of a pixel; 1 turns anti-aliasing off")
+    _system_flags(parser)
+
+
+def _vary_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", required=True, metavar="DIR")
+    add("--count", type=int, default=15, metavar="N", help="how many variations (default 15)")
+    add("--amount", type=float, default=1.0, metavar="X", help="how far they stray (default 1)")
+    add("--seed", type=int, default=0, metavar="N", help="another seed gives other variations")
+    add("--animate", choices=("growth", "zoom", "sweep", "none"), action="append", default=[], help="may be repeated")
+    add("--sweep", metavar="NAME:FROM:TO", help="the parameter to sweep, such as angle:60:90")
+    add("--frames", type=int, default=40, metavar="N", help="of an animation (default 40)")
+    add("--format", choices=("gif", "webp", "png"), default="gif", help="of an animation")
+    add("--size", type=int, default=400, metavar="PIXELS", help="the longer side of each picture (default 400)")
+    _system_flags(parser)

@@ -1,0 +1,1 @@
+"""Fractint's `.l`, `.ifs` and `.par` files."""

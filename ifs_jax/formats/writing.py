@@ -1,0 +1,74 @@
+"""A system to a file of any format, chosen by its ending."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from PIL import Image
+
+from ifs_jax.errors import InputError
+from ifs_jax.formats import flame_files, svg_files
+from ifs_jax.formats.fractint import ifs_files, l_writing, par_files
+from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.pngs import write_png
+from ifs_jax.formats.system_files import system_text
+from ifs_jax.systems import System
+from ifs_jax.systems.fields import USUAL_SIZE
+
+
+class TextFormat(NamedTuple):
+    families: tuple[str, ...]
+    # From the system, a name for it, and the picture's size.
+    write: Callable[[Any, str, int], str]
+
+
+TEXT_FORMATS = {
+    ".json": TextFormat(("julia", "mandelbrot", "lsystem", "affine"), lambda system, *_: system_text(system)),
+    ".par": TextFormat(("julia", "mandelbrot"), lambda system, name, _: par_files.to_text(system, name)),
+    ".l": TextFormat(("lsystem",), lambda system, name, _: l_writing.to_text(system, name)),
+    ".svg": TextFormat(("lsystem",), svg_files.to_text),
+    ".ifs": TextFormat(("affine",), lambda system, name, _: ifs_files.to_text(system, name)),
+    ".flame": TextFormat(("affine",), lambda system, name, _: flame_files.to_text(system, name)),
+}
+_SETTINGS: dict[str | None, dict[str, Any]] = {"JPEG": {"quality": 95}, "WEBP": {"quality": 95}}
+
+
+def text_endings(system: System) -> list[str]:
+    return [ending for ending, kind in TEXT_FORMATS.items() if system.family in kind.families]
+
+
+def write(system: System, path: Path, size: int = USUAL_SIZE, samples: int | None = None) -> None:
+    """An entry in the file is named after the file."""
+    ending = path.suffix.lower()
+    picture_format = Image.registered_extensions().get(ending)
+    if ending not in text_endings(system) and picture_format not in Image.SAVE:
+        choices = ", ".join([".png", *text_endings(system)])
+        raise InputError(f"a system of family {system.family} cannot be saved as {ending or path.name}; try {choices}")
+    if ending in TEXT_FORMATS:
+        text = TEXT_FORMATS[ending].write(system, path.stem, size)
+        with replacing(path) as file:
+            file.write(text.encode())
+        return
+    picture = system.picture(size, samples)
+    with replacing(path) as file:
+        if picture_format == "PNG":
+            write_png(picture, system_text(system), file)
+            return
+        try:
+            picture.save(file, picture_format, **_SETTINGS.get(picture_format, {}))
+        except ValueError as error:
+            raise InputError(f"cannot be saved as {ending}: {error}") from error
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place only once it is whole."""
+    with blaming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
+            with open(draft := Path(drafts) / "draft", "w+b") as file:
+                yield file
+            os.replace(draft, path)

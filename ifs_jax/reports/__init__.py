@@ -1,0 +1,1 @@
+"""Answers as people see them: text, a comparison picture, and a page."""

@@ -1,0 +1,98 @@
+"""One self-contained HTML page of answers."""
+
+import base64
+import collections
+import contextlib
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import jinja2
+from PIL import Image
+
+from ifs_jax.errors import InputError, printable
+from ifs_jax.formats.writing import TEXT_FORMATS, text_endings
+from ifs_jax.inference.answer import Answer
+from ifs_jax.reports.comparison import Panels
+from ifs_jax.reports.text import system_lines
+from ifs_jax.systems import LSystem, System
+from ifs_jax.systems.fields import USUAL_SIZE
+
+_PANEL, _THUMBNAIL = 320, 128
+# A detailed picture is packed harder, until it takes at most this many bytes a pixel of its longer side.
+_QUALITIES, _MOST_BYTES = (80, 55, 30, 10), 36
+_LARGEST_DOWNLOAD, _MOST_SVG_STROKES = 24_000, 5000
+_PROGRAMS = {".json": "ifs-jax", ".svg": "plotter", ".flame": "flam3, Apophysis, JWildfire"}
+
+
+class Page:
+    """Keeps only small pictures, already packed."""
+
+    def __init__(self) -> None:
+        self.rows: list[dict[str, Any]] = []
+
+    def add_error(self, name: str, message: str) -> None:
+        self.rows.append({"name": printable(name), "verdict": "error", "message": printable(message)})
+
+    def add_blank(self, name: str, picture: Image.Image) -> None:
+        shown = {"input": _embedded(picture, _THUMBNAIL)}
+        self.rows.append({"name": printable(name), "verdict": "none", "message": "Nothing to fit.", "panels": shown})
+
+    def add(self, name: str, answer: Answer, system: System, panels: Panels, stem: str) -> None:
+        """`stem` is the name under which the system was saved."""
+        others = [("Also matches", other) for other in answer.alternatives]
+        others += [(f"Runner-up, score {score:.3f}", other) for other, score in answer.runners_up]
+        self.rows.append(
+            {
+                "name": printable(name),
+                "verdict": answer.verdict,
+                "answer": answer,
+                "panels": {title: _embedded(panel, _PANEL) for title, panel in panels._asdict().items()},
+                "lines": [*map(printable, system_lines(system))],
+                "downloads": [*_downloads(system, stem, text_endings(system))],
+                "others": [
+                    _other(title, other, f"{stem}-other-{rank}") for rank, (title, other) in enumerate(others, 1)
+                ],
+            }
+        )
+
+    def html(self) -> Iterator[str]:
+        loader = jinja2.PackageLoader(__package__, "")
+        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        counts = collections.Counter(row["verdict"] for row in self.rows)
+        return templates.get_template("page.html").generate(rows=self.rows, counts=counts)
+
+
+def _other(title: str, system: System, stem: str) -> dict[str, Any]:
+    return {
+        "title": title,
+        "picture": _embedded(system.picture(3 * _THUMBNAIL), _THUMBNAIL),
+        "lines": [*map(printable, system_lines(system))],
+        "downloads": [*_downloads(system, stem, [".json"])],
+    }
+
+
+def _downloads(system: System, stem: str, endings: list[str]) -> Iterator[dict[str, str]]:
+    """One that is too large for the page has no address."""
+    for ending in endings:
+        content = b""
+        if not (ending == ".svg" and isinstance(system, LSystem) and len(system.strokes()) > _MOST_SVG_STROKES):
+            with contextlib.suppress(InputError):
+                content = TEXT_FORMATS[ending].write(system, stem, USUAL_SIZE).encode()
+        address = _address("application/octet-stream", content) if 0 < len(content) <= _LARGEST_DOWNLOAD else ""
+        program = _PROGRAMS.get(ending, "Fractint")
+        yield {"file": printable(stem) + ending, "ending": ending, "program": program, "address": address}
+
+
+def _embedded(picture: Image.Image, side: int) -> dict[str, Any]:
+    small = picture.copy()
+    small.thumbnail((side, side), Image.Resampling.LANCZOS)
+    for quality in _QUALITIES:
+        small.save(file := io.BytesIO(), "WEBP", quality=quality, method=2)
+        if file.tell() <= _MOST_BYTES * side:
+            break
+    return {"address": _address("image/webp", file.getvalue()), "width": small.width, "height": small.height}
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,40 @@
+"""Finds the systems that a user means by a file, a catalogue name or a value of c."""
+
+import os
+from pathlib import Path
+
+from ifs_jax.catalogue.names import by_name, named_systems, nearest_names
+from ifs_jax.errors import InputError
+from ifs_jax.formats.entries import Entry
+from ifs_jax.formats.reading import read_entries
+from ifs_jax.formats.typed import typed_c
+from ifs_jax.systems import Julia
+
+
+def entries_of(source: str | os.PathLike[str], family: str | None = None) -> list[Entry]:
+    """A file of that name comes first. `family` chooses between catalogue entries of one name."""
+    if not isinstance(source, str) or os.path.exists(source):
+        return read_entries(Path(source))
+    if (c := typed_c(source)) is not None:
+        return [Entry.parsed("julia", source, lambda: Julia(c))]
+    if named := by_name(source, family):
+        return [Entry(named[0], named[0], named[1])]
+    if Path(source).suffix[1:].isalpha() or os.sep in source:
+        return read_entries(Path(source))
+    names = [name for name, system in named_systems() if family in (None, system.family)]
+    raise InputError(f"{source!r} is not a file, a value of c or a name in the catalogue{_hint(source, names)}")
+
+
+def chosen(entries: list[Entry], name: str | None, source: object) -> Entry:
+    """The entry of that name in any case, or the only one."""
+    if name is None and len(entries) > 1:
+        raise InputError(f"{source} holds {len(entries)} entries; choose one with --entry, which --list names")
+    for entry in entries:
+        if name is None or entry.name.casefold() == name.strip().casefold():
+            return entry
+    raise InputError(f"{source} has no entry {name!r}{_hint(name or '', [entry.name for entry in entries])}")
+
+
+def _hint(name: str, names: list[str]) -> str:
+    near = nearest_names(name, names)
+    return f"; did you mean {' or '.join(map(repr, near))}?" if near else "; --list gives the names"

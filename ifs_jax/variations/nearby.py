@@ -1,0 +1,49 @@
+"""Systems near a given one that are worth looking at, and that differ from each other."""
+
+import contextlib
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+from ifs_jax.errors import InputError
+from ifs_jax.systems import System
+from ifs_jax.variations.changes import Variation, changed
+from ifs_jax.variations.framing import whole
+
+MAX_COUNT = 100
+_AMOUNTS = (0.01, 10)
+_SIDE = 128
+_TRIES = 30
+# Each try that fails makes the next less choosy, from this likeness up to 1.
+_MOST_ALIKE = 0.8
+_LEAST_DETAIL = 0.25
+
+
+def nearby(system: System, count: int, amount: float, seed: int) -> list[Variation]:
+    """There are fewer than `count` only if the system hardly can be varied."""
+    if not 1 <= count <= MAX_COUNT:
+        raise InputError(f"the count must be from 1 to {MAX_COUNT}, not {count}")
+    if not _AMOUNTS[0] <= amount <= _AMOUNTS[1]:
+        raise InputError(f"the amount must be from {_AMOUNTS[0]} to {_AMOUNTS[1]}, not {amount:g}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
+    rng, found, seen = np.random.default_rng(seed), list[Variation](), [_detail(whole(system))]
+    for _ in range(count):
+        for lenience in np.linspace(0, 1, _TRIES):
+            with contextlib.suppress(ValueError):
+                variation = changed(system, amount, rng)
+                detail = _detail(variation.system)
+                size = np.linalg.norm(detail)
+                likeness = max(detail @ other / (size * np.linalg.norm(other) + 1e-9) for other in seen)
+                is_new = likeness < min(np.interp(lenience, (0, 1), (_MOST_ALIKE ** min(amount, 1), 1)), 1 - 1e-5)
+                if is_new and size > _LEAST_DETAIL * (1 - lenience) * np.linalg.norm(seen[0]):
+                    found.append(variation)
+                    seen.append(detail)
+                    break
+    return found
+
+
+def _detail(system: System) -> Float[np.ndarray, " pixel"]:
+    grey = np.asarray(system.picture(_SIDE).convert("L"), np.float32)
+    return (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)).ravel()
