@@ -3,7 +3,7 @@ PYTHON ?= $(shell for name in python3 python3.12 python3.11; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint types
+.PHONY: demo test lint types install-check
 
 demo: .venv/.base
 	rm -rf demo
@@ -18,6 +18,9 @@ lint: .venv/.dev
 
 types: .venv/.dev
 	$(BIN)/mypy
+
+install-check:
+	PYTHON=$(PYTHON) tools/check_install.sh
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Python 3.11 or later is needed)) -m venv .venv

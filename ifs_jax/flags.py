@@ -23,7 +23,7 @@ _EXAMPLES = {
         "weed.l --out=pictures",
     ],
     "vary": [
-        '"Barnsley fern" --out=ferns',
+        '"Barnsley fern" --out=ferns --count=8',
         '"Koch snowflake" --out=flakes --animate=growth --sweep=angle:40:85',
     ],
 }
@@ -36,7 +36,7 @@ _SCHEMES = {
 }
 # A value such as -0.8+0.156i, which argparse would take for a flag.
 _SIGNED = re.compile(r"-\s*(\.?\d|[ij]\b|[ij][\d.])|-$")
-_TAKE_SIGNS = ("--c", "--axiom", "--at", "--angle")
+_TAKE_SIGNS = ("--c", "--axiom", "--at", "--angle", "--rotation")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -136,6 +136,7 @@ def _system_flags(parser: argparse.ArgumentParser) -> None:
     add("--colours", "--colors", type=_colours, default=[], metavar="A,B,...", help=f"colours, or one of {schemes}")
     add("--background", type=_colour, metavar="COLOUR")
     add("--line-width", type=float, metavar="SHARE", help="of the longer side, such as 0.002")
+    add("--rotation", type=float, metavar="DEGREES", help="anticlockwise; 90 stands a plant up")
     add("--zoom", type=float, metavar="FACTOR", help="magnify this many times")
     add("--at", type=_numbers(float, "0.25,0.5"), metavar="X,Y", help="where, from 0,0 (top left) to 1,1")
 

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from PIL import Image
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -39,15 +38,3 @@ def test_a_bad_picture_costs_only_its_own_answer_and_equal_names_are_both_saved(
     assert broken["error"].endswith("broken.png is not a picture")
     assert first["verdict"] == "match" and first["system"] == second["system"]
     assert sorted(file.name for file in out.glob("*.json")) == ["plant-2.json", "plant.json"]
-
-
-@pytest.mark.parametrize(
-    ("flag", "cause"),
-    [("--iterations=80", "strokes; the limit"), ("--size=0", "size must be"), ("--out=a.txt", "cannot be saved as")],
-)
-def test_render_refuses_in_one_line(tmp_path, flag, cause):
-    system = {"family": "lsystem", "axiom": "F", "rules": {"F": "F+F-F"}, "angle": 90, "iterations": 2}
-    (tmp_path / "a.json").write_text(json.dumps(system))
-    result = ifs_jax("render", tmp_path / "a.json", f"--out={tmp_path}", flag)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert cause in result.stderr

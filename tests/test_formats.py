@@ -54,7 +54,8 @@ def test_a_typed_file_reads_like_a_clean_one(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not valid JSON"),
+        ("", "is empty"),
+        ("{", "not valid JSON"),
         (json.dumps(KOCH | {"angel": 1}), "angel: unknown field"),
         (json.dumps(KOCH | {"angle": float("nan")}), "angle: .*finite"),
         (json.dumps(KOCH | {"rules": {"FF": "F"}}), "one symbol"),

@@ -1,5 +1,6 @@
 """The catalogue's systems by name."""
 
+import dataclasses
 import difflib
 import functools
 import re
@@ -7,6 +8,7 @@ import unicodedata
 
 from ifs_jax import catalogue
 from ifs_jax.systems import Julia, Mandelbrot, System
+from ifs_jax.systems.lsystem import PIXEL_LINE_WIDTH
 
 _JULIA_SETS = {
     "Basilica": -1,
@@ -22,8 +24,9 @@ _JULIA_SETS = {
 @functools.cache
 def named_systems() -> list[tuple[str, System]]:
     """Where two families have a figure of one name, the L-system is first."""
+    grammars = (entry.system for entry in catalogue.classics() + catalogue.own_grammars())
     return [
-        *((entry.system.name, entry.system) for entry in catalogue.classics() + catalogue.own_grammars()),
+        *((system.name, dataclasses.replace(system, line_width=PIXEL_LINE_WIDTH)) for system in grammars),
         *((system.name, system) for system in catalogue.attractors()),
         *((name, Julia(c)) for name, c in _JULIA_SETS.items()),
         ("Mandelbrot set", Mandelbrot()),

@@ -7,7 +7,9 @@ from ifs_jax.errors import InputError
 from ifs_jax.formats.entries import Entry
 from ifs_jax.formats.typed import typed_c, typed_lsystem
 from ifs_jax.sources import chosen, entries_of
-from ifs_jax.systems import Julia, LSystem, System
+from ifs_jax.systems import Julia, System
+
+_FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation")
 
 
 def given_entries(options: Namespace) -> list[Entry]:
@@ -29,12 +31,8 @@ def given_entries(options: Namespace) -> list[Entry]:
 
 
 def adjusted(system: System, options: Namespace) -> System:
-    changes = {
-        name: value for name in ("angle", "draw", "move", "line_width") if (value := vars(options)[name]) is not None
-    }
-    if changes and not isinstance(system, LSystem):
-        raise InputError(f"--{min(changes).replace('_', '-')} is for L-systems")
-    if options.iterations is not None:
-        changes["iterations"] = options.iterations
+    changes = {name: value for name in _FIELDS if (value := vars(options)[name]) is not None}
+    if foreign := [name for name in changes if not hasattr(system, name)]:
+        raise InputError(f"a system of family {system.family} takes no --{foreign[0].replace('_', '-')}")
     system = dataclasses.replace(system, **changes)
     return system.recoloured(options.colours, options.background) if options.colours or options.background else system

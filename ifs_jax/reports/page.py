@@ -4,6 +4,7 @@ import base64
 import collections
 import contextlib
 import io
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,11 +17,13 @@ from ifs_jax.inference.answer import Answer
 from ifs_jax.reports.comparison import Panels
 from ifs_jax.reports.text import system_lines
 from ifs_jax.systems import LSystem, System
-from ifs_jax.systems.fields import USUAL_SIZE
+from ifs_jax.systems.fields import USUAL_SIZE, frame_shape
 
 _PANEL, _THUMBNAIL = 320, 128
 # A detailed picture is packed harder, until it takes at most this many bytes a pixel of its longer side.
-_QUALITIES, _MOST_BYTES = (80, 55, 30, 10), 36
+_MOST_BYTES = 36
+# A share of the side, and a WebP quality.
+_PACKINGS = ((1, 80), (1, 50), (1, 25), (0.75, 25), (0.5, 25))
 _LARGEST_DOWNLOAD, _MOST_SVG_STROKES = 24_000, 5000
 _PROGRAMS = {".json": "ifs-jax", ".svg": "plotter", ".flame": "flam3, Apophysis, JWildfire"}
 
@@ -66,7 +69,7 @@ class Page:
 def _other(title: str, system: System, stem: str) -> dict[str, Any]:
     return {
         "title": title,
-        "picture": _embedded(system.picture(3 * _THUMBNAIL), _THUMBNAIL),
+        "picture": _embedded(system.preview(2 * _THUMBNAIL), _THUMBNAIL),
         "lines": [*map(printable, system_lines(system))],
         "downloads": [*_downloads(system, stem, [".json"])],
     }
@@ -85,13 +88,13 @@ def _downloads(system: System, stem: str, endings: list[str]) -> Iterator[dict[s
 
 
 def _embedded(picture: Image.Image, side: int) -> dict[str, Any]:
-    small = picture.copy()
-    small.thumbnail((side, side), Image.Resampling.LANCZOS)
-    for quality in _QUALITIES:
+    width, height = frame_shape(min(side, max(picture.size)), picture.width / picture.height)[::-1]
+    for share, quality in _PACKINGS:
+        small = picture.resize((math.ceil(width * share), math.ceil(height * share)), reducing_gap=3)
         small.save(file := io.BytesIO(), "WEBP", quality=quality, method=2)
         if file.tell() <= _MOST_BYTES * side:
             break
-    return {"address": _address("image/webp", file.getvalue()), "width": small.width, "height": small.height}
+    return {"address": _address("image/webp", file.getvalue()), "width": width, "height": height}
 
 
 def _address(kind: str, content: bytes) -> str:

@@ -51,6 +51,10 @@ class Drawable(abc.ABC):
         list(thread_map(fill, range(0, height, rows), _BANDS_AT_ONCE))
         return picture
 
+    def preview(self, size: int) -> Image.Image:
+        """A small picture that is easy to see."""
+        return self.picture(size, 2)
+
     def zoomed(self, factor: float, at: tuple[float, float] = (0.5, 0.5)) -> Self:
         """Magnified, with the point `at` in the middle. That is in shares of the picture, from its top left corner."""
         if not _WIDEST_ZOOM <= factor <= self.DEEPEST_ZOOM:
@@ -76,5 +80,5 @@ class Drawable(abc.ABC):
         return 3 if size <= 2048 else 2
 
     def _repr_png_(self) -> bytes:
-        self.picture(_NOTEBOOK_SIZE, None).save(file := io.BytesIO(), "PNG")
+        self.preview(_NOTEBOOK_SIZE).save(file := io.BytesIO(), "PNG")
         return file.getvalue()

@@ -123,6 +123,10 @@ class LSystem(Drawable):
         pens = self.turtle.pens(self.iterations)
         return None if pens is None else (pens, fractint_pens(self.background, self.ink, fractint_turtle.FIRST_PEN))
 
+    def preview(self, size: int) -> Image.Image:
+        """Lines are at least nearly a pixel wide."""
+        return dataclasses.replace(self, line_width=max(self.line_width, 0.9 / max(size, 4))).picture(size)
+
     def rewritten(self, change: Callable[[str], str]) -> Self:
         """With the axiom and the right side of each rule changed."""
         rules = {letter: change(body) for letter, body in self.rules.items()}

@@ -81,7 +81,7 @@ def _zoom(system: System, frames: int, factor: float, at: tuple[float, float] | 
 def _sweep(system: System, frames: int, sweep: str | None) -> Film:
     circle = np.arange(frames) / frames
     if sweep is None and isinstance(system, Julia):
-        values = system.c + reach_of_c(system) / 2 * (np.exp(2j * np.pi * circle) - 1) * system.c / (abs(system.c) or 1)
+        values = system.c + reach_of_c(system) / 2 * (np.exp(2j * np.pi * circle) - 1)
         return Film([with_value(system, "c", value) for value in values.tolist()], is_circular=True)
     if sweep is None and isinstance(system, Mandelbrot):
         return Film([with_value(system, "rotation", system.rotation + 360 * part) for part in circle], is_circular=True)
@@ -118,7 +118,7 @@ def write_film(film: Film, path: Path, size: int) -> None:
     is_gif = path.suffix.lower() == ".gif"
 
     def frame(system: System) -> Image.Image:
-        picture = system.picture(size, 2)
+        picture = system.preview(size)
         return picture.quantize(method=Image.Quantize.FASTOCTREE) if is_gif and not picture.getcolors() else picture
 
     pictures = list(thread_map(frame, film.systems))

@@ -30,7 +30,7 @@ def detailed_place(system: System, factor: float, rng: np.random.Generator | Non
     """Shares of the width and height at which there is still detail after this zoom. `rng` picks among several."""
     place, zoom = np.array([0.5, 0.5]), 1.0
     while True:
-        grey = np.asarray(system.zoomed(zoom, (place[0], place[1])).picture(_SIDE).convert("L"), np.float32)
+        grey = np.asarray(system.zoomed(zoom, (place[0], place[1])).preview(_SIDE).convert("L"), np.float32)
         detail = cv2.GaussianBlur(abs(cv2.Laplacian(grey, cv2.CV_32F)), (0, 0), 2)
         offsets = np.meshgrid(*((np.arange(side) + 0.5) / side - 0.5 for side in grey.shape[::-1]))
         merit = (detail + 1e-3) * np.exp(-6 * np.hypot(*offsets) ** 2)

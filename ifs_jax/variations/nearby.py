@@ -17,7 +17,7 @@ _SIDE = 128
 _TRIES = 30
 # Each try that fails makes the next less choosy, from this likeness up to 1.
 _MOST_ALIKE = 0.8
-_LEAST_DETAIL = 0.25
+_LEAST_DETAIL = 0.5
 
 
 def nearby(system: System, count: int, amount: float, seed: int) -> list[Variation]:
@@ -37,7 +37,7 @@ def nearby(system: System, count: int, amount: float, seed: int) -> list[Variati
                 size = np.linalg.norm(detail)
                 likeness = max(detail @ other / (size * np.linalg.norm(other) + 1e-9) for other in seen)
                 is_new = likeness < min(np.interp(lenience, (0, 1), (_MOST_ALIKE ** min(amount, 1), 1)), 1 - 1e-5)
-                if is_new and size > _LEAST_DETAIL * (1 - lenience) * np.linalg.norm(seen[0]):
+                if is_new and abs(detail).sum() > _LEAST_DETAIL * (1 - lenience) * abs(seen[0]).sum():
                     found.append(variation)
                     seen.append(detail)
                     break
@@ -45,5 +45,5 @@ def nearby(system: System, count: int, amount: float, seed: int) -> list[Variati
 
 
 def _detail(system: System) -> Float[np.ndarray, " pixel"]:
-    grey = np.asarray(system.picture(_SIDE).convert("L"), np.float32)
+    grey = np.asarray(system.preview(_SIDE).convert("L"), np.float32)
     return (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)).ravel()

@@ -14,7 +14,7 @@ _GAP, _LINES = 10, 3
 
 def contact_sheet(cells: Sequence[tuple[System, str]], size: int) -> Image.Image:
     """`size` is each picture's longer side."""
-    pictures = [system.picture(size, None) for system, _ in cells]
+    pictures = [system.preview(size) for system, _ in cells]
     font_size = max(size // 22, 11)
     font, line = ImageFont.load_default(font_size), round(1.3 * font_size)
     width, height = max(pictures[0].width, 160) + _GAP, pictures[0].height + _LINES * line + _GAP

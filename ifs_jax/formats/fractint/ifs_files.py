@@ -46,5 +46,6 @@ def to_text(system: Affine, name: str) -> str:
         scale = _FILL / share if share > 1e-9 else 1
         shift = _WINDOW_MIDDLE - scale * (low + high) / 2
         maps = maps_through(as_matrices(np.array([[scale, 0, 0, scale, *shift]]))[0], maps)
-    rows = (" ".join(f"{number_text(value, 10):>13}" for value in row) for row in maps)
+    width = max(len(number_text(value, 10)) for value in maps.flat)
+    rows = (" ".join(f"{number_text(value, 10):>{width}}" for value in row) for row in maps)
     return block_text(name, credit(system.name, system.source), rows)
