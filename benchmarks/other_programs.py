@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -94,7 +95,7 @@ def _fitted(inked: np.ndarray) -> np.ndarray:
     rows, columns = np.nonzero(inked)
     mask = np.zeros((_SIDE + 1,) * 2, np.uint8)
     if len(rows):
-        scale = _SIDE / max(np.ptp(rows), np.ptp(columns), 1)
+        scale = _SIDE / np.max([np.ptp(rows), np.ptp(columns), 1])
         places = ((axis - (axis.min() + axis.max()) / 2) * scale + _SIDE / 2 for axis in (rows, columns))
         mask[tuple(axis.round().astype(int) for axis in places)] = 1
     return mask
@@ -130,7 +131,11 @@ def _lsystems(library: Path | None, rng: np.random.Generator) -> Iterator[LSyste
 def _views(rng: np.random.Generator) -> Iterator[System]:
     for index in range(30):
         system = sample_julia(rng) if index % 3 else Mandelbrot()
-        look = {"rotation": rng.uniform(0, 360), "stretch": rng.uniform(0.8, 1.2), "aspect": _SCREEN[0] / _SCREEN[1]}
+        look: dict[str, Any] = {
+            "rotation": rng.uniform(0, 360),
+            "stretch": rng.uniform(0.8, 1.2),
+            "aspect": _SCREEN[0] / _SCREEN[1],
+        }
         view = dataclasses.replace(system, iterations=int(rng.choice([30, 200, 1000])), **look)
         yield view.zoomed(1.5, (rng.uniform(0.3, 0.7), 0.4)).recoloured(["navy", "orange", "white"] * (index % 2))
     yield Julia(-0.8 + 0.156j, aspect=_SCREEN[0] / _SCREEN[1], escape_radius=100)
@@ -138,7 +143,7 @@ def _views(rng: np.random.Generator) -> Iterator[System]:
 
 def _attractors(rng: np.random.Generator) -> Iterator[Affine]:
     for system in catalogue.attractors():
-        turned = dataclasses.replace(system, view=(*(np.eye(2) + rng.normal(0, 0.3, (2, 2))).ravel(), 0, 0))
+        turned = dataclasses.replace(system, view=np.append(np.eye(2) + rng.normal(0, 0.3, (2, 2)), [0, 0]).tolist())
         yield Affine(turned.framed_maps().tolist(), system.name)
 
 
