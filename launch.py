@@ -13,7 +13,7 @@ from absl import app, flags
 from absl import logging as absl_logging
 from ml_collections import config_flags
 
-from ifs_jax.errors import InputError
+from ifs_jax.errors import InputError, printable
 
 _CONFIG = config_flags.DEFINE_config_file("config", None, "The settings, such as configs/semi.py.")
 _WORKDIR = flags.DEFINE_string("workdir", None, "Where the run is kept. The default is runs/ and the config's name.")
@@ -49,10 +49,10 @@ def default_workdir() -> Path:
 
 def start(workdir: Path) -> None:
     # Imported late, so that --help and mistakes in flags answer at once.
-    from ifs_jax.backend import keep_compilations
+    from ifs_jax.backend import set_up_program
     from ifs_jax.devices import join_processes
 
-    keep_compilations()
+    set_up_program()
     if _COORDINATOR.value:
         join_processes(_COORDINATOR.value, _PROCESSES.value, _PROCESS.value)
     if _EXPERIMENT.value:
@@ -80,7 +80,9 @@ def main(argv: list[str]) -> None:
     try:
         start(Path(_WORKDIR.value or default_workdir()))
     except InputError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {printable(str(error))}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tqdm import tqdm
 
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures.kinds import KINDS, draw_case
-from ifs_jax.backend import keep_compilations
+from ifs_jax.backend import set_up_program
 from ifs_jax.inference.julia import view
 from ifs_jax.inference.solver import Solver
 from ifs_jax.models.loading import load_network
@@ -57,7 +57,7 @@ class Task:
 
 @functools.cache
 def _solver(method: str, effort: str, family: str | None, catalogue: bool) -> Solver:
-    keep_compilations()
+    set_up_program()
     network = None if method == "search" else load_network()
     solver = Solver(network, "none" if method == "network" else effort, family, catalogue=catalogue)
     # So that compiling is not timed.

@@ -44,7 +44,7 @@ def get_config() -> ConfigDict:
     train = dict(
         seed=0,
         pretrained="hub",  # The encoder's first weights: "hub", a safetensors file, or "" for random ones.
-        start_from="",  # A run's network.safetensors. It replaces `pretrained`, and the heads start from it too.
+        start_from="",  # A workdir, or its network.safetensors. It replaces `pretrained`, for the heads too.
         bfloat16=False,  # Compute in bfloat16, for GPUs. Parameters, g2 and the losses stay in float32.
         batch_size=16,  # Pictures from each source, over all devices together.
         epochs=120,

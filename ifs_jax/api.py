@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer, Interrupted

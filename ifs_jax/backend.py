@@ -12,7 +12,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("IFS_JAX_CACHE") or platformdirs.user_cache_dir("ifs-jax"))
 
 
-def keep_compilations() -> None:
+def set_up_program() -> None:
     """For programs, not libraries: it changes JAX's process-wide settings."""
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))

@@ -13,11 +13,11 @@ from ifs_jax.flags import parse
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(sys.argv[1:] if arguments is None else arguments)
     # Imported late, so that --help and mistakes in flags answer at once.
-    from ifs_jax.backend import keep_compilations
+    from ifs_jax.backend import set_up_program
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("ifs_jax").setLevel(logging.INFO)
-    keep_compilations()
+    set_up_program()
     try:
         return importlib.import_module(f"ifs_jax.commands.{options.command}").run(options)
     except InputError as error:

@@ -3,6 +3,8 @@
 from typing import TypeVar
 
 import jax
+import numpy as np
+from jax.experimental.multihost_utils import process_allgather
 from jax.sharding import Mesh, NamedSharding
 
 from ifs_jax.errors import InputError
@@ -37,3 +39,8 @@ def own_copy(replicated: Tree) -> Tree:
 def is_leader() -> bool:
     """Whether this process writes the logs and results."""
     return jax.process_index() == 0
+
+
+def on_any_process(fact: bool) -> bool:
+    """Every process must ask, so that all act alike."""
+    return bool(process_allgather(np.array(fact)).any()) if jax.process_count() > 1 else fact

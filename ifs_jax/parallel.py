@@ -1,5 +1,7 @@
 """Spreads work that releases the GIL (numba, Pillow, XLA) over the cores."""
 
+import contextvars
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -11,11 +13,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ITEMS_IN_FLIGHT = 256
+_cores = functools.cache(joblib.cpu_count)
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> Iterator[Result]:
     """Results in order. Memory stays flat however many items there are. `most` limits the threads."""
-    remaining = iter(items)
-    with ThreadPoolExecutor(min(joblib.cpu_count(), most or _ITEMS_IN_FLIGHT)) as pool:
+    remaining, context = iter(items), contextvars.copy_context()
+    with ThreadPoolExecutor(min(_cores(), most or _ITEMS_IN_FLIGHT)) as pool:
         while chunk := list(islice(remaining, _ITEMS_IN_FLIGHT)):
-            yield from pool.map(function, chunk)
+            yield from pool.map(lambda item: context.copy().run(function, item), chunk)

@@ -5,30 +5,13 @@ from pathlib import Path
 
 import numpy as np
 from jaxtyping import Shaped
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ifs_jax.errors import InputError
 
-MAX_PIXELS = 160_000_000
-ENDINGS = frozenset(
-    [
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".jfif",
-        ".webp",
-        ".avif",
-        ".gif",
-        ".bmp",
-        ".tif",
-        ".tiff",
-        ".ppm",
-        ".pgm",
-        ".pbm",
-        ".pnm",
-        ".tga",
-    ]
-)
+# The largest picture that `render` makes.
+MAX_PIXELS = 16_384**2
+ENDINGS = frozenset(".png .jpg .jpeg .jfif .webp .avif .gif .bmp .tif .tiff .ppm .pgm .pbm .pnm .tga".split())  # noqa: SIM905
 
 
 def picture_files(folder: Path) -> list[Path]:
@@ -38,6 +21,8 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 def read_picture(path: Path) -> Image.Image:
+    # Pillow refuses twice its own setting, which a phone's largest photograph passes.
+    Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
             if picture.width * picture.height > MAX_PIXELS:
@@ -54,12 +39,15 @@ def read_picture(path: Path) -> Image.Image:
 
 
 def to_rgb(picture: Image.Image) -> Image.Image:
-    picture = ImageOps.exif_transpose(picture)
+    """It may be the picture itself, since a copy of a huge one takes as long as decoding it."""
+    picture.load()
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture)
     if picture.mode[0] in "IF":
         # Pillow clips deep greys to 8 bits instead of scaling them.
         picture = from_array(np.asarray(picture))
     if not picture.has_transparency_data:
-        return picture.convert("RGB")
+        return picture if picture.mode == "RGB" else picture.convert("RGB")
     picture = picture.convert("RGBA")
     alpha = picture.getchannel("A")
     # The backdrop contrasts with what is drawn, so that white ink on nothing stays visible.

@@ -112,7 +112,7 @@ def test_challenging_systems_have_four_short_rules_and_draw_something():
 def test_smaller_julia_training_sets_are_nested_and_keep_the_test_set():
     data, splits = semi.get_config().data, []
     for data.julia_train_count in (0, 2000, 8000):
-        splits.append(julia_splits(data))
+        splits.append({name: list(rows) for name, rows in julia_splits(data).items()})
     usual, small, large = splits
     assert large["train"] == usual["train"] + usual["validation"] and small["train"] == large["train"][:2000]
     assert usual["test"] == small["test"] and not set(large["validation"]) & {*large["train"], *large["test"]}

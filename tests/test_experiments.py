@@ -7,7 +7,7 @@ pytest.importorskip("tensorflow")
 
 import ifs_jax
 from configs import smoke
-from ifs_jax.backend import keep_compilations
+from ifs_jax.backend import set_up_program
 from ifs_jax.errors import InputError
 from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiments, study
 from ifs_jax.inference.effort import EFFORTS, NORMAL
@@ -26,7 +26,7 @@ def tiny_config():
 @pytest.fixture(scope="module")
 def workdir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("experiments")
-    keep_compilations()
+    set_up_program()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoders, "PAPER_ENCODERS", ("compact",))
         patch.setattr(encoders, "_SEEDS", 2)

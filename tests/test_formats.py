@@ -10,7 +10,7 @@ from ifs_jax import load, save
 from ifs_jax.catalogue import own_grammars
 from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.formats.weights import read_weights, write_weights

@@ -1,18 +1,25 @@
 import csv
+import errno
+import functools
 import json
 import logging
 import shutil
+import signal
+from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
 pytest.importorskip("tensorflow")
 
+from filelock import FileLock
 from launching import launch, logged_losses
+from orbax.checkpoint.path import atomicity
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ifs_jax
-from ifs_jax.backend import keep_compilations
+from ifs_jax.backend import set_up_program
 from ifs_jax.errors import InputError
 from ifs_jax.formats.checkpoints import Checkpoints
 from ifs_jax.formats.weights import read_weights, write_weights
@@ -28,7 +35,7 @@ def workdir(tmp_path_factory):
     assert status == 0, log
     assert "JAX backend" in log
     # Runs in this process then reuse what that one compiled.
-    keep_compilations()
+    set_up_program()
     return folder / "run"
 
 
@@ -62,34 +69,114 @@ def test_tensorboard_has_losses_metrics_and_pictures(workdir):
     assert {"train/affine", "validation/affine", "validation_affine/chamfer", "input_and_redrawing/affine"} <= tags
 
 
-def test_eval_takes_the_model_from_the_run(workdir, smoke_config, tmp_path):
+def test_eval_takes_the_model_and_the_data_from_the_run(workdir, smoke_config, tmp_path):
     shutil.copytree(workdir / "checkpoints", tmp_path / "checkpoints")
     smoke_config.data.folder, smoke_config.eval.refined_pictures = str(workdir / "data"), 0
-    smoke_config.model.decoder_width = 99
+    shutil.copy(workdir / "config.json", tmp_path)
+    smoke_config.model.decoder_width, smoke_config.data.seed = 99, 5
     run(smoke_config, tmp_path, "eval")
     assert (tmp_path / "metrics.json").read_text() == (workdir / "metrics.json").read_text()
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(workdir, smoke_config, tmp_path, monkeypatch, caplog):
+@pytest.fixture
+def config(workdir, smoke_config):
     smoke_config.data.folder, smoke_config.eval.refined_pictures = str(workdir / "data"), 0
-    save = Checkpoints.save
+    return smoke_config
 
-    def save_and_stop(*arguments):
-        save(*arguments)
-        raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Checkpoints, "save", save_and_stop)
-        run(smoke_config, tmp_path)
+def stop_at(monkeypatch, step, stop):
+    """Calls `stop` while that step's batch is fetched."""
+    steps = loop._steps
+
+    def watched(*arguments):
+        for done, *rest in steps(*arguments):
+            if done + 1 == step:
+                stop()
+            yield done, *rest
+
+    monkeypatch.setattr(loop, "_steps", watched)
+
+
+def saved_steps(workdir):
+    return sorted(int(path.name) for path in (workdir / "checkpoints").iterdir())
+
+
+def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_metrics(
+    workdir, config, tmp_path, monkeypatch, caplog
+):
+    def fail_to_finish(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for step, number in ((7, signal.SIGINT), (23, signal.SIGTERM)):
+        # A SIGTERM would end this process once the run is saved.
+        usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            stop_at(patch, step, functools.partial(signal.raise_signal, number))
+            run(config, tmp_path)
+        signal.signal(signal.SIGTERM, usual)
+        assert saved_steps(tmp_path)[-1] == step
+    # The next checkpoint is written but never put in place, as when the disk fills or the run is killed.
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"step 40 could not be saved.*disk is full"):
+        patch.setattr(atomicity.AtomicRenameTemporaryPath, "finalize", fail_to_finish)
+        run(config, tmp_path)
     # Any run now counts as taking days.
     monkeypatch.setattr(loop, "_DAY", 1e-9)
     with caplog.at_level(logging.INFO, "ifs_jax"):
+        run(config, tmp_path)
+    assert "Resuming from step 23" in caplog.text and "configs/small.py" in caplog.text
+    assert (tmp_path / "metrics.json").read_text() == (workdir / "metrics.json").read_text()
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_is_never_saved(config, tmp_path, monkeypatch):
+    steps = loop._steps
+
+    def spoiled(*arguments):
+        for done, alone, batch in steps(*arguments):
+            yield done, alone, batch._replace(julia_parameters=batch.julia_parameters * np.nan) if done == 21 else batch
+
+    monkeypatch.setattr(loop, "_steps", spoiled)
+    with pytest.raises(InputError, match="loss is not finite at step 25"):
+        run(config, tmp_path)
+    assert saved_steps(tmp_path) == [20]
+    assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(load_network(tmp_path).variables))
+
+
+def largest_file(folder):
+    return max((path for path in folder.rglob("*") if path.is_file()), key=lambda path: path.stat().st_size)
+
+
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+DAMAGES = {"flipped": flip_a_bit, "cut": lambda file: file.write_bytes(file.read_bytes()[:99]), "gone": Path.unlink}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_checkpoint_is_named_and_the_one_before_is_left(workdir, tmp_path, damage):
+    shutil.copytree(workdir / "checkpoints", tmp_path / "checkpoints")
+    with Checkpoints(tmp_path, read_only=True) as checkpoints:
+        best = tmp_path / "checkpoints" / str(checkpoints.best_step())
+    DAMAGES[damage](largest_file(best / "variables"))
+    with pytest.raises(InputError, match=f"^{best} is damaged: [^\n]*move it away"):
+        load_network(tmp_path)
+    shutil.rmtree(best)
+    assert load_network(tmp_path).spec.encoder == "compact"
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_shard_is_named(workdir, smoke_config, tmp_path, damage):
+    shutil.copytree(workdir / "data", tmp_path / "data")
+    DAMAGES[damage](largest_file(tmp_path / "data/julia"))
+    with pytest.raises(InputError, match=f"^{tmp_path}/data[^\n]* shard[^\n]*remove"):
         run(smoke_config, tmp_path)
-    assert "Resuming from step 20" in caplog.text and "configs/small.py" in caplog.text
-    resumed, unbroken = (
-        load_network(folder).variables["params"]["g2"]["Dense_0"]["kernel"] for folder in (tmp_path, workdir)
-    )
-    np.testing.assert_allclose(resumed, unbroken, atol=1e-6)
+
+
+def test_a_workdir_in_use_is_refused(workdir, smoke_config):
+    with FileLock(workdir / "run.lock"), pytest.raises(InputError, match="in use by another run"):
+        run(smoke_config, workdir)
 
 
 def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, smoke_config, tmp_path):
@@ -108,10 +195,19 @@ def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, s
     assert list(json.loads((tmp_path / "metrics.json").read_text())) == ["affine"]
 
 
-def test_a_run_with_another_model_is_refused(workdir, smoke_config):
-    smoke_config.model.decoder_width = 16
-    with pytest.raises(InputError, match="other model settings"):
-        run(smoke_config, workdir)
+@pytest.mark.parametrize(
+    ("key", "value", "mode"),
+    [("model.decoder_width", 16, "train"), ("train.learning_rate.f", 0.5, "train"), ("data.seed", 1, "data")],
+)
+def test_a_workdir_made_with_other_settings_is_refused_untouched(workdir, smoke_config, key, value, mode):
+    def times():
+        return {path: path.stat().st_mtime_ns for path in workdir.rglob("*") if path.name != "run.lock"}
+
+    before = times()
+    smoke_config.update_from_flattened_dict({key: value})
+    with pytest.raises(InputError, match=f"other settings \\({key}="):
+        run(smoke_config, workdir, mode)
+    assert times() == before
 
 
 def test_infer_uses_a_runs_checkpoint(workdir):
@@ -123,13 +219,13 @@ def test_infer_uses_a_runs_checkpoint(workdir):
     assert abs(own - exported) < 0.01 < abs(own - shipped)
 
 
-def test_the_best_and_the_latest_checkpoints_are_kept(tmp_path):
+def test_the_best_and_the_latest_two_checkpoints_are_kept(tmp_path):
     with Checkpoints(tmp_path) as checkpoints:
         for step, loss in enumerate([3.0, 1.0, 2.0, 4.0], 1):
             checkpoints.save(step, {}, {"w": np.full(1, loss)}, {"m": np.zeros(1)}, loss)
     with Checkpoints(tmp_path, read_only=True) as checkpoints:
         assert (checkpoints.best_step(), checkpoints.latest_step()) == (2, 4)
-    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "4"]
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "3", "4"]
 
 
 def test_a_misspelt_key_is_an_error(tmp_path):

@@ -10,7 +10,7 @@ from PIL import Image
 from ifs_jax.backend import log_backend
 from ifs_jax.commands.saving import COMPARISON_ENDING, Results
 from ifs_jax.errors import InputError, complain, printable
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.inference.answer import Answer, Interrupted
 from ifs_jax.inference.edges import edge_picture, family_for_edges
 from ifs_jax.inference.solver import Solver

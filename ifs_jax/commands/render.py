@@ -9,7 +9,7 @@ from ifs_jax.commands.choosing import adjusted, given_entries
 from ifs_jax.errors import InputError, complain, printable
 from ifs_jax.file_names import numbered, safe_stem
 from ifs_jax.formats.entries import Entry
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.formats.writing import write
 from ifs_jax.sources import chosen
 from ifs_jax.systems.fields import frame_shape

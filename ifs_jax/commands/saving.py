@@ -7,8 +7,8 @@ from PIL import Image
 
 from ifs_jax.errors import InputError, printable
 from ifs_jax.file_names import claim
-from ifs_jax.formats.json_files import blaming
-from ifs_jax.formats.writing import replacing, write
+from ifs_jax.formats.files import blaming, replacing
+from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer
 from ifs_jax.reports.comparison import panels, side_by_side
 from ifs_jax.reports.page import Page

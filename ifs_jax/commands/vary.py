@@ -6,8 +6,8 @@ from pathlib import Path
 from ifs_jax.commands.choosing import adjusted, given_entries
 from ifs_jax.errors import InputError, printable
 from ifs_jax.file_names import numbered, safe_stem
-from ifs_jax.formats.json_files import blaming
-from ifs_jax.formats.writing import replacing, write
+from ifs_jax.formats.files import blaming, replacing
+from ifs_jax.formats.writing import write
 from ifs_jax.sources import chosen
 from ifs_jax.variations.animation import check_size, film, write_film
 from ifs_jax.variations.nearby import nearby

@@ -1,10 +1,10 @@
 """FractalDB's recipe (Kataoka et al., 2022) for random pictures of affine maps."""
 
-import numba
 import numpy as np
 from jaxtyping import Float, Int, UInt8
 from PIL import Image
 
+from ifs_jax.compiling import compiled
 from ifs_jax.systems.attractor import chaos_game
 
 _FRACTALDB_SIZE = 512
@@ -37,7 +37,7 @@ def _is_bounded(points: Float[np.ndarray, "2 point"]) -> bool:
     return bool(np.abs(points).max() < 1e6)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _stamp(points: Float[np.ndarray, "2 point"], patches: Int[np.ndarray, " point"]) -> UInt8[np.ndarray, "row column"]:
     """Stretches each axis to the frame, and stamps the 3 x 3 patch whose pixels are the nine bits of each number."""
     inner = _FRACTALDB_SIZE - 2

@@ -10,9 +10,9 @@ from ml_collections import ConfigDict
 
 from ifs_jax.data.affine_pictures import turned
 from ifs_jax.data.grammar_stream import LONGEST_CAPTION, with_random_grammars
-from ifs_jax.data.shards import ensure_shards
+from ifs_jax.data.shards import ensure_shards, open_shards
 from ifs_jax.data.sources import make_source
-from ifs_jax.data.tensorflow_on_cpu import tf, tfds
+from ifs_jax.data.tensorflow_on_cpu import naming_faults, tf, tfds
 from ifs_jax.data.views import augmented
 from ifs_jax.errors import InputError
 from ifs_jax.models.autoencoder import Batch
@@ -35,8 +35,8 @@ class Dataset:
         longest = max(LONGEST_CAPTION if self.random_share else 0, *(source.longest_caption for source in made))
         if longest > spec.max_tokens:
             raise InputError(f"the longest caption has {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
-        self._builders = {source.name: tfds.builder_from_directory(ensure_shards(source, root)) for source in made}
-        self._spec, self.sources = spec, tuple(self._builders)
+        self._builders = {source.name: open_shards(ensure_shards(source, root)) for source in made}
+        self._root, self._spec, self.sources = root, spec, tuple(self._builders)
         self.families = tuple(family for family in FAMILIES if family in self.sources)
         self.systems = {source.name: source.splits for source in made if source.name in PAPER_FAMILIES}
 
@@ -53,7 +53,7 @@ class Dataset:
         sources, length = (only,) if only else self.sources, batch_size // part[1]
         sizes = {source: batch_size * self._spec.sources.count(source) for source in sources}
         streams = {source: self._shuffled(source, size, seed, first_step, part) for source, size in sizes.items()}
-        for step, examples in enumerate(tf.data.Dataset.zip(streams).prefetch(4).as_numpy_iterator(), first_step):
+        for step, examples in enumerate(self._read(tf.data.Dataset.zip(streams).prefetch(4)), first_step):
             for source in _AUGMENTATIONS.keys() & sources:
                 own, label = examples[source], _LABELS[source]
                 rngs = (np.random.default_rng([seed, step, row]) for row in itertools.count(part[0] * len(own[label])))
@@ -70,7 +70,11 @@ class Dataset:
     def examples(self, source: str, split: str, batch_size: int, limit: int = 0) -> Iterator[dict[str, np.ndarray]]:
         """One pass over a split, or over its first `limit` examples, in a fixed order."""
         records = self._records(source, split).take(limit or -1)
-        return self._decoded(source, records).batch(batch_size).prefetch(2).as_numpy_iterator()
+        return self._read(self._decoded(source, records).batch(batch_size).prefetch(2))
+
+    def _read(self, batches: Any) -> Iterator[Any]:
+        with naming_faults(self._root, " has a damaged shard, whose folder is built again if you remove it"):
+            yield from batches.as_numpy_iterator()
 
     def _records(self, source: str, split: str) -> Any:
         # Pictures stay encoded until they are needed, which keeps shuffling small and skipping quick.

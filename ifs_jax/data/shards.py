@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from ifs_jax.data.sources import Source
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
+from ifs_jax.errors import InputError, cause_of
 from ifs_jax.models.affine_head import SLOTS
 from ifs_jax.models.view_head import LABELS
 from ifs_jax.parallel import thread_map
@@ -32,7 +33,7 @@ def ensure_shards(source: Source, root: Path) -> Path:
     recipe = json.dumps({"fingerprint": source.fingerprint()})
 
     def is_current() -> bool:
-        return (folder / _RECIPE).is_file() and (folder / _RECIPE).read_text() == recipe
+        return (folder / _RECIPE).is_file() and (folder / _RECIPE).read_bytes() == recipe.encode()
 
     if not is_current():
         # Of several processes, one builds and the others wait.
@@ -42,14 +43,32 @@ def ensure_shards(source: Source, root: Path) -> Path:
     return folder
 
 
+def open_shards(folder: Path) -> Any:
+    """A TFDS builder. Missing and cut files show at once, and changed bytes when their records are read."""
+    advice = "remove the folder to have it built again"
+    try:
+        builder = tfds.builder_from_directory(folder)
+        wanted = sum(split.num_bytes for split in builder.info.splits.values())
+    except Exception as error:
+        raise InputError(f"{folder} has a damaged description ({cause_of(error)}); {advice}") from error
+    if sum(file.stat().st_size for file in folder.glob("*.tfrecord-*")) != wanted:
+        raise InputError(f"{folder} has a shard that is missing or cut short; {advice}")
+    return builder
+
+
 def _build(source: Source, folder: Path, recipe: str) -> None:
     _log.info("Building %s shards in %s", source.name, folder)
     # Built aside and renamed, so that an interrupted build is never taken for a whole one.
     draft = folder.with_name("incomplete")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
-    _write(source, draft)
-    (draft / _RECIPE).write_text(recipe)
+    try:
+        _write(source, draft)
+        (draft / _RECIPE).write_text(recipe)
+    except BaseException:
+        # It may be what filled the disk.
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
     shutil.rmtree(folder, ignore_errors=True)
     draft.rename(folder)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from PIL import Image
 from ifs_jax.data import fractaldb
 from ifs_jax.data.affine_pictures import affine_example
 from ifs_jax.data.drawing import draw_example, in_random_look, to_size
+from ifs_jax.data.rows import Rows
 from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.views import view_example
 from ifs_jax.errors import InputError
@@ -41,7 +43,10 @@ class Source:
 
     def fingerprint(self) -> str:
         """Rows hold all that decides an example, so this changes exactly when the shards would."""
-        return hashlib.sha256(repr((self.size, self.splits)).encode()).hexdigest()
+        digest = hashlib.sha256(repr((self.size, {name: len(rows) for name, rows in self.splits.items()})).encode())
+        for row in itertools.chain(*self.splits.values()):
+            digest.update(repr(row).encode())
+        return digest.hexdigest()
 
 
 def make_source(name: str, data: ConfigDict, size: int) -> Source:
@@ -64,12 +69,18 @@ def make_source(name: str, data: ConfigDict, size: int) -> Source:
 def _seeds(seed: int, train_count: int, **streams: int) -> dict[str, Sequence[Any]]:
     """Each split has a random stream of its own, so more training pictures leave the others as they are."""
     counts = {split: train_count if split == "train" else min(train_count, _MOST_HELD_OUT) for split in streams}
-    return {split: [(seed, stream, row) for row in range(counts[split])] for split, stream in streams.items()}
+
+    def rows(stream: int, count: int) -> Sequence[Any]:
+        return Rows(lambda row: (seed, stream, row), range(count))
+
+    return {split: rows(stream, counts[split]) for split, stream in streams.items()}
 
 
 def _restyled(splits: dict[str, Any], data: ConfigDict) -> dict[str, Any]:
+    if not data.restyled_share:
+        return splits
     rng = np.random.default_rng([data.seed, 2])
-    train: list[Julia | LSystem] = splits["train"]
+    train: Sequence[Julia | LSystem] = splits["train"]
     return splits | {"train": [in_random_look(s, rng) if rng.random() < data.restyled_share else s for s in train]}
 
 
@@ -94,7 +105,7 @@ def _fractaldb_source(data: ConfigDict, size: int) -> Source:
         picture = fractaldb.draw_instance(maps(seed, category), np.random.default_rng([seed, 4, index]))
         return {"image": to_size(picture, size)}
 
-    rows = [(data.seed, index % categories, index) for index in range(data.unlabelled_count)]
+    rows = Rows(lambda index: (data.seed, index % categories, index), range(data.unlabelled_count))
     return Source("unlabelled", size, {"train": rows}, example)
 
 

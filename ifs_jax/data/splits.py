@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,9 +11,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from ifs_jax.catalogue import own_grammars
+from ifs_jax.data.rows import Rows
 from ifs_jax.errors import InputError
 from ifs_jax.formats.captions import from_caption
-from ifs_jax.formats.json_files import blaming, read_json
+from ifs_jax.formats.files import blaming, read_json
 from ifs_jax.formats.library import read_library
 from ifs_jax.systems import Julia, LSystem
 from ifs_jax.systems.grammar import START, sample_challenging
@@ -27,22 +29,28 @@ _LSYSTEM_TEST_SHARE, _LSYSTEM_VALIDATION_SHARE = 1000 / 10_325, 1065 / 9325
 _JULIA_FILE_NAME = re.compile(r"julia_(.+j)_size=\w+_depth=(\d+)_zoom=(.+)\.png")
 
 
-def julia_splits(data: ConfigDict) -> dict[str, list[Julia]]:
+def julia_splits(data: ConfigDict) -> dict[str, Sequence[Julia]]:
     if data.split_folder:
         rest, test = (_listed_julias(Path(data.split_folder) / f"julia_{name}.json") for name in ("train", "test"))
     else:
         rng = np.random.default_rng([data.seed, 0])
-        rest, test = _hold_out([sample_julia(rng) for _ in range(data.julia_count)], _JULIA_TEST_SHARE)
+        rest, test = _hold_out(_sampled_julias(data.julia_count, rng), _JULIA_TEST_SHARE)
     train, validation = _hold_out(rest, _JULIA_VALIDATION_SHARE)
     if count := data.julia_train_count:
         if not 0 < count <= len(rest):
             raise InputError(f"data.julia_train_count must be at most the {len(rest)} non-test pictures, not {count}")
         rng = np.random.default_rng([data.seed, 6])
-        train, validation = rest[:count], [sample_julia(rng) for _ in validation]
+        train, validation = rest[:count], _sampled_julias(len(validation), rng)
     return {"train": train, "validation": validation, "test": test}
 
 
-def lsystem_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
+def _sampled_julias(count: int, rng: np.random.Generator) -> Sequence[Julia]:
+    samples = (sample_julia(rng) for _ in range(count))
+    table = np.fromiter(((each.c, each.iterations, each.zoom) for each in samples), "c16,i8,f8")
+    return Rows(lambda fields: Julia(*fields.item()), table)
+
+
+def lsystem_splits(data: ConfigDict) -> dict[str, Sequence[LSystem]]:
     match data.lsystem_set:
         case "paper":
             return _paper_splits(data)
@@ -59,7 +67,7 @@ def _challenging(count: int, seed: int) -> list[LSystem]:
     return [sample_challenging(rng) for _ in range(count)]
 
 
-def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, list[LSystem]]:
+def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, Sequence[LSystem]]:
     """A tenth of the grammars each for testing and validation. Grammars with the same rules count as one."""
     rng, grammars = np.random.default_rng([seed, 8]), list(dict.fromkeys(system.rules for system in systems))
     rest, test = _hold_out(_shuffled(grammars, rng), 1 / 10)
@@ -69,13 +77,15 @@ def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, list[LSystem]]:
     return {name: [system for system in systems if system.rules in rules] for name, rules in splits.items()}
 
 
-def _paper_splits(data: ConfigDict) -> dict[str, list[LSystem]]:
+def _paper_splits(data: ConfigDict) -> dict[str, Sequence[LSystem]]:
     grammars = read_library(Path(data.grammar_folder)).grammars if data.grammar_folder else own_grammars()
     if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
         raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
     if data.split_folder:
         files = {"train": "lsystem_train.jsonl", "validation": "lsystem_val.jsonl", "test": "lsystem_test.jsonl"}
-        splits = {name: _listed_lsystems(Path(data.split_folder) / file) for name, file in files.items()}
+        splits: dict[str, Sequence[LSystem]] = {
+            name: _listed_lsystems(Path(data.split_folder) / file) for name, file in files.items()
+        }
         known = {grammar.system.rules for grammar in grammars}
         if data.grammar_folder and any(system.rules not in known for split in splits.values() for system in split):
             raise InputError(f"{data.split_folder} lists grammars that are not in {data.grammar_folder}")
@@ -90,7 +100,7 @@ def _shuffled(items: list[Item], rng: np.random.Generator) -> list[Item]:
     return [items[index] for index in rng.permutation(len(items))]
 
 
-def _hold_out(items: list[Item], share: float) -> tuple[list[Item], list[Item]]:
+def _hold_out(items: Sequence[Item], share: float) -> tuple[Sequence[Item], Sequence[Item]]:
     kept = len(items) - max(round(len(items) * share), 1)
     if kept < 1:
         raise InputError("there are too few pictures or grammars for train, validation and test splits")

@@ -19,7 +19,7 @@ from ifs_jax.backend import cache_folder
 from ifs_jax.data.drawing import to_size
 from ifs_jax.errors import InputError
 from ifs_jax.evaluation.metrics import Picture
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.models.encoders import by_imagenet
 from ifs_jax.models.encoders.vgg import VGG16
 from ifs_jax.models.pretrained import imagenet_variables

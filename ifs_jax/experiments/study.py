@@ -12,7 +12,6 @@ from typing import Any
 
 import jax
 from filelock import FileLock, Timeout
-from flax.traverse_util import flatten_dict
 from matplotlib.figure import Figure
 from ml_collections import ConfigDict
 
@@ -24,12 +23,14 @@ from ifs_jax.evaluation.perceptual import load_lpips
 from ifs_jax.evaluation.scores import Answers
 from ifs_jax.evaluation.tables import FAMILY_TITLES, Table, write_tables
 from ifs_jax.experiments.trial import Trial
+from ifs_jax.formats.files import replacing
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import PAPER_FAMILIES, PARADIGMS
 from ifs_jax.training.fit import WEIGHTS, fit
 from ifs_jax.training.settings import check_settings, data_folder, model_spec
+from ifs_jax.training.workdir import claim, lock
 
 Results = dict[str, Result]
 # Where no grammar matches, the search runs to its end and takes many times as long.
@@ -47,7 +48,7 @@ class Study:
             raise InputError("experiments.data_size_paradigm must be semi, joint or l2")
         self.config, self.lpips = config, load_lpips(config.eval)
         self._workdir, self._usual = workdir, Trial.of(config)
-        self._claim_workdir()
+        claim(workdir, config, "runs/*/checkpoints/*")
 
     def trial(self, **changes: Any) -> Trial:
         return dataclasses.replace(self._usual, **changes)
@@ -63,13 +64,13 @@ class Study:
         """Trains and scores the trials. It passes over those that another command is at, and comes back to them."""
         for timeout in (0, -1):
             for trial in trials:
-                with contextlib.suppress(Timeout), self._lock(trial).acquire(timeout):
+                with contextlib.suppress(Timeout), lock(self._folder(trial)).acquire(timeout):
                     for family in (family for family in families if family in PARADIGMS[trial.paradigm]):
                         self.alone(trial, family)
 
     def network(self, trial: Trial) -> Network:
         folder = self._folder(trial)
-        with self._lock(trial):
+        with lock(folder):
             # The weights file is the last thing that training writes.
             if (folder / WEIGHTS).is_file():
                 return load_network(folder)
@@ -125,9 +126,9 @@ class Study:
         with FileLock(path.with_suffix(".lock")):
             if not path.is_file():
                 _log.info("Scoring %s", name)
-                draft = path.with_suffix(".draft")
-                draft.write_text(json.dumps(compute(), default=system_to_dict))
-                draft.replace(path)
+                text = json.dumps(compute(), default=system_to_dict)
+                with replacing(path) as file:
+                    file.write(text.encode())
         return {
             label: Result(scores, [system_from_dict(fields) if fields else None for fields in examples])
             for label, (scores, examples) in json.loads(path.read_text()).items()
@@ -152,21 +153,9 @@ class Study:
             f"{train.epochs} + {train.g2_epochs} epochs{epoch}."
         ) + (f"\nLPIPS is on VGG16 at {settings.lpips_size} px{some}." if settings.lpips_size else "")
 
-    def _claim_workdir(self) -> None:
-        settings = {part: self.config[part].to_dict() for part in ("data", "model", "train")}
-        path, text = self._workdir / "study.json", json.dumps(settings, indent=2, sort_keys=True)
-        with FileLock(path.with_suffix(".lock")):
-            # Until a run has saved something, a mistake in the settings can still be put right.
-            if any(self._workdir.glob("runs/*/checkpoints/*")) and path.is_file():
-                stored, wanted = (flatten_dict(json.loads(each)) for each in (path.read_text(), text))
-                # Only what the workdir recorded can differ from it.
-                if any(wanted.get(key) != value for key, value in stored.items()):
-                    raise InputError(f"{self._workdir} holds experiments with other settings; choose another --workdir")
-            path.write_text(text)
-
     def _config(self, trial: Trial) -> ConfigDict:
         config = trial.applied_to(self.config)
-        config.data.folder = str(data_folder(config, self._workdir))
+        config.data.folder = str(data_folder(config.data, self._workdir))
         if trial.lsystem_set != "paper":
             config.eval.refined_pictures = max(round(config.eval.refined_pictures * _UNSEEN_REFINED_SHARE), 1)
         return config
@@ -176,9 +165,6 @@ class Study:
 
     def _folder(self, trial: Trial) -> Path:
         return self._workdir / "runs" / trial.name(self._usual)
-
-    def _lock(self, trial: Trial) -> FileLock:
-        return FileLock(self._folder(trial) / "run.lock", is_singleton=True)
 
     @staticmethod
     def _data_name(trial: Trial, family: str) -> str:

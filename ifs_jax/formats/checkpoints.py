@@ -1,21 +1,25 @@
-"""A run's Orbax checkpoints. The latest and the best on validation are kept."""
+"""A run's Orbax checkpoints. The latest two and the best on validation are kept."""
 
+import contextlib
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
 import jax
+import numpy as np
 import orbax.checkpoint as ocp
 
-from ifs_jax.devices import everywhere
-from ifs_jax.errors import InputError
+from ifs_jax.devices import everywhere, own_copy
+from ifs_jax.errors import InputError, cause_of
 
 VERSION = 1
 _METRIC = "validation_error"
 
 
 class Checkpoints:
-    """Each checkpoint has three items: `about` (format version and model shape), `variables` and `optimiser`."""
+    """Each checkpoint has three items: `about` (version, model shape, checksums), `variables` and `optimiser`."""
 
     def __init__(self, workdir: Path, read_only: bool = False) -> None:
         folder = workdir.resolve() / "checkpoints"
@@ -24,7 +28,7 @@ class Checkpoints:
         policies = ocp.checkpoint_managers
         best = policies.BestN(get_metric_fn=_error, reverse=True, n=1, keep_checkpoints_without_metrics=False)
         options = ocp.CheckpointManagerOptions(
-            preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(1), best]),
+            preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(2), best]),
             best_fn=_error,
             best_mode="min",
             create=not read_only,
@@ -32,7 +36,9 @@ class Checkpoints:
             # Saving in the background would hold a second copy of a state that is 3 GB at full size.
             enable_async_checkpointing=False,
         )
-        self._workdir, self._manager = workdir, ocp.CheckpointManager(folder, options=options)
+        self._workdir = workdir
+        with _naming(f"{workdir / 'checkpoints'} cannot be opened"):
+            self._manager = ocp.CheckpointManager(folder, options=options)
 
     def __enter__(self) -> "Checkpoints":
         return self
@@ -44,29 +50,66 @@ class Checkpoints:
         return self._manager.latest_step()
 
     def best_step(self) -> int:
-        if (step := self._manager.best_step()) is None:
+        """The latest, if the run was stopped before its first validation."""
+        if (step := self._manager.best_step() or self.latest_step()) is None:
             raise InputError(f"{self._workdir}: holds no checkpoint")
         return step
 
-    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, validation_error: float) -> None:
+    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, error: float | None) -> None:
+        """`error` is that on validation, which a run that is stopped within an epoch does not have."""
+        checksums = {"variables": _checksum(variables), "optimiser": _checksum(optimiser)}
         items = ocp.args.Composite(
-            about=ocp.args.JsonSave({"version": VERSION, "model": spec}),
+            about=ocp.args.JsonSave({"version": VERSION, "model": spec, "checksums": checksums}),
             variables=ocp.args.StandardSave(variables),
             optimiser=ocp.args.StandardSave(optimiser),
         )
-        self._manager.save(step, args=items, metrics={_METRIC: validation_error})
+        with _naming(f"{self._workdir}: step {step} could not be saved, and earlier checkpoints are intact"):
+            self._manager.save(step, args=items, metrics=None if error is None else {_METRIC: error})
 
     def spec(self, step: int) -> dict[str, Any]:
-        about = self._manager.restore(step, args=ocp.args.Composite(about=ocp.args.JsonRestore()))["about"]
-        if about["version"] != VERSION:
-            raise InputError(f"{self._workdir}: has format version {about['version']}; this release reads {VERSION}")
-        return about["model"]
+        with self._reading(step):
+            return self._about(step)["model"]
 
     def restore(self, step: int, item: str, shapes: Any) -> Any:
         """Onto every device of this run, whichever devices wrote it."""
         here = everywhere()
         target = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=here), shapes)
-        return self._manager.restore(step, args=ocp.args.Composite(**{item: ocp.args.StandardRestore(target)}))[item]
+        with self._reading(step):
+            tree = self._manager.restore(step, args=ocp.args.Composite(**{item: ocp.args.StandardRestore(target)}))[
+                item
+            ]
+            # Orbax does not notice a changed bit in an array.
+            if self._about(step).get("checksums", {}).get(item) not in (None, _checksum(tree)):
+                raise ValueError(f"the checksum of its {item} is wrong")
+        return tree
+
+    def _about(self, step: int) -> dict[str, Any]:
+        about = self._manager.restore(step, args=ocp.args.Composite(about=ocp.args.JsonRestore()))["about"]
+        if about["version"] != VERSION:
+            raise InputError(f"{self._workdir}: has format version {about['version']}; this release reads {VERSION}")
+        return about
+
+    def _reading(self, step: int) -> contextlib.AbstractContextManager[None]:
+        advice = "; move it away to use the others" * (len(self._manager.all_steps()) > 1)
+        return _naming(f"{self._workdir / 'checkpoints' / str(step)} is damaged", advice)
+
+
+@contextlib.contextmanager
+def _naming(problem: str, advice: str = "") -> Iterator[None]:
+    """Orbax and TensorStore have no class of their own for a file that cannot be read or written."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{problem}: {cause_of(error)}{advice}") from error
+
+
+def _checksum(tree: Any) -> int:
+    total = 0
+    for leaf in jax.tree.leaves(tree):
+        total = zlib.crc32(np.ascontiguousarray(own_copy(leaf) if isinstance(leaf, jax.Array) else leaf).data, total)
+    return total
 
 
 def _error(metrics: dict[str, float]) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.systems import System
 
 

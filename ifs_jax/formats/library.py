@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ifs_jax.errors import InputError, printable
+from ifs_jax.formats.files import blaming, json_values, read_text
 from ifs_jax.formats.fractint.l_reading import in_plain_terms
-from ifs_jax.formats.json_files import blaming, json_values, read_text
 from ifs_jax.formats.reading import FRACTINT_READERS, read_entries
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.systems import Affine, LSystem, System

@@ -7,8 +7,8 @@ from typing import Any
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.entries import Entry
+from ifs_jax.formats.files import blaming, json_values, read_text
 from ifs_jax.formats.fractint import blocks, ifs_files, l_reading
-from ifs_jax.formats.json_files import blaming, json_values, read_text
 from ifs_jax.formats.pngs import system_text_in
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.pictures import ENDINGS

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from ifs_jax.errors import InputError
+from ifs_jax.formats.files import replacing
 
 VERSION = "1"
 
@@ -21,7 +22,8 @@ def write_weights(path: Path, spec: dict[str, Any], variables: dict[str, Any]) -
         for key, value in flatten_dict(variables).items()
         if key[1] != "g3"
     }
-    save_file(tensors, path, {"version": VERSION, "model": json.dumps(spec)})
+    with replacing(path) as file:
+        file.write(save(tensors, {"version": VERSION, "model": json.dumps(spec)}))
 
 
 def read_weights(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,18 +1,15 @@
 """A system to a file of any format, chosen by its ending."""
 
-import contextlib
-import os
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats import flame_files, svg_files
+from ifs_jax.formats.files import replacing
 from ifs_jax.formats.fractint import ifs_files, l_writing, par_files
-from ifs_jax.formats.json_files import blaming
 from ifs_jax.formats.pngs import write_png
 from ifs_jax.formats.system_files import system_text
 from ifs_jax.systems import System
@@ -61,14 +58,3 @@ def write(system: System, path: Path, size: int = USUAL_SIZE, samples: int | Non
             picture.save(file, picture_format, **_SETTINGS.get(picture_format, {}))
         except ValueError as error:
             raise InputError(f"cannot be saved as {ending}: {error}") from error
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the path's place only once it is whole."""
-    with blaming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
-            with open(draft := Path(drafts) / "draft", "w+b") as file:
-                yield file
-            os.replace(draft, path)

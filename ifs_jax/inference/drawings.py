@@ -12,6 +12,7 @@ from ifs_jax.formats.library import Library
 from ifs_jax.inference.affine import search as affine_search
 from ifs_jax.inference.affine.classics import Classics
 from ifs_jax.inference.affine.figure import figures_in
+from ifs_jax.inference.allowance import is_spent
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import GLANCE, Effort
 from ifs_jax.inference.grammars.search import discover
@@ -50,7 +51,7 @@ class Drawings:
         proposals = self._proposals(ink, effort)
         if known := self._known_lsystem(ink, proposals, effort):
             yield known
-        if not ink.is_filled and (insist or ink.is_connected):
+        if not ink.is_filled and (insist or ink.is_connected) and not (known and is_spent()):
             near = [known.system, *(other.system for other in known.runners_up)] if known else []
             seeds = [each for each in (*near, *proposals) if isinstance(each, LSystem) and not each.dialect]
             yield from discover(ink, seeds, effort)

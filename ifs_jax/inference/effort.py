@@ -1,6 +1,7 @@
 """How many candidates each search tries. Counts, not seconds, so that a busy machine gives the same answer."""
 
 import dataclasses
+import math
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Effort:
     affine_counts: tuple[int, ...] = (4,)
     # A family and region with lower odds than this is not searched.
     least_odds: float = 4e-3
+    # In allowance.py's seconds, which are counted and not timed: for the picture, and for one family in one region.
+    seconds: float = 6.5
+    attempt_seconds: float = 4.5
 
 
 NORMAL = Effort()
@@ -37,12 +41,14 @@ DEEP = Effort(
     affine_epochs=12,
     affine_counts=(3, 4, 6, 8),
     least_odds=0,
+    seconds=math.inf,
+    attempt_seconds=math.inf,
 )
 # At deep effort, for Julia sets in what looks like a line drawing.
-SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5)
+SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5, attempt_seconds=math.inf)
 # For affine maps as a long shot.
-BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1)
+BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1, attempt_seconds=2)
 # For a family that is only a second thought.
-GLANCE = Effort(lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_counts=())
+GLANCE = Effort(lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_counts=(), attempt_seconds=1.2)
 # With "none" there is no search: the answer is the network's own.
 EFFORTS = {"none": None, "normal": NORMAL, "deep": DEEP}

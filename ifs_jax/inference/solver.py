@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from PIL import Image
 from ifs_jax.errors import InputError
 from ifs_jax.formats.library import Library, read_library
 from ifs_jax.inference.affine.search import MOST_MAPS
+from ifs_jax.inference.allowance import Allowance, counting
 from ifs_jax.inference.answer import RUNNERS_UP, Answer, Box, Finding, Interrupted, RunnerUp
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
@@ -26,7 +28,10 @@ from ifs_jax.models.view_head import KINDS
 FAMILIES = (*KINDS, "affine")
 # Low scores are mostly chance, so between poor fits the network's choice of family stands.
 _FAMILY_HEAD_START = 0.3
-_HEATS_FOR_LONG_SHOTS = 3
+_LONG_SHOT, _HEATS_FOR_LONG_SHOTS = 0.05, 3
+_SOLID_SECONDS = 2.0
+# No search looks at finer detail than a picture of this size holds.
+_MOST_PIXELS = 4_200_000
 _log = logging.getLogger(__name__)
 
 
@@ -79,7 +84,7 @@ class Solver:
         if not (0 <= left < right <= picture.width and 0 <= top < bottom <= picture.height):
             size = f"{picture.width} x {picture.height}"
             raise InputError(f"the crop (left, top, right, bottom) must be a box within {size} px, not {crop}")
-        picture = picture.crop(crop) if crop else picture
+        picture = _reduced(picture, whole)
         if is_blank(picture):
             return Answer("none", 0.0, None, whole, time.perf_counter() - started)
         found: list[tuple[Finding, Attempt]] = []
@@ -91,66 +96,76 @@ class Solver:
             best, attempt = max(found, key=_merit)
             best, *others = others or [best]
             box = attempt.region
+            scales = ((right - left) / picture.width, (bottom - top) / picture.height) * 2
+            x, y, end_x, end_y = (round(side * scale) for side, scale in zip(box, scales, strict=True))
             return Answer(
                 "match" if best.matches else "approximate",
                 best.score,
                 best.system,
-                (box[0] + left, box[1] + top, box[2] + left, box[3] + top),
+                (x + left, y + top, end_x + left, end_y + top),
                 seconds,
                 tuple(other.system for other in others),
                 () if best.matches else _runners_up(best, [each for each, other in found if other.region == box]),
             )
 
         try:
-            for finding, attempt in self._findings(picture):
-                found.append((finding, attempt))
-                if finding.matches and self._effort and not self._family:
-                    tried = {other.family for _, other in found if other.region == attempt.region}
-                    return answer(self._drawings.with_alternative(attempt.part, finding, tried))
-                if finding.matches:
-                    break
+            with counting() as allowance:
+                for finding, attempt in self._findings(picture, allowance):
+                    found.append((finding, attempt))
+                    if finding.matches and self._effort and not self._family:
+                        tried = {other.family for _, other in found if other.region == attempt.region}
+                        allowance.allow(GLANCE.attempt_seconds)
+                        return answer(self._drawings.with_alternative(attempt.part, finding, tried))
+                    if finding.matches:
+                        break
         except KeyboardInterrupt:
             if not found:
                 raise
             raise Interrupted(dataclasses.replace(answer(), interrupted=True)) from None
         return answer()
 
-    def _findings(self, picture: Image.Image) -> Iterator[tuple[Finding, Attempt]]:
+    def _findings(self, picture: Image.Image, allowance: Allowance) -> Iterator[tuple[Finding, Attempt]]:
         attempts = sorted(attempts_at(picture, self._network, self._family), key=lambda attempt: -attempt.weight)
         for attempt in attempts if self._effort and len(attempts) > 1 else ():
             # A tile or a carpet is quickly found, and would otherwise wait for every other search.
             if attempt.family == "affine" and attempt.reading.is_solid:
+                allowance.allow(_SOLID_SECONDS - allowance.spent)
                 finding = self._drawings.affine(attempt.part, GLANCE, insist=False)
                 if finding and finding.matches:
                     yield finding, attempt
-        # A deep search of the wrong family would keep the right one waiting.
-        is_deep, done = self._effort is DEEP, set()
+        done: set[tuple[int, Effort | None]] = set()
         settled: dict[Box, str] = {}
-        for level in (NORMAL, DEEP) if is_deep and not self._family else (self._effort,):
+        has_answer = False
+        # A deep search of the wrong family would keep the right one waiting.
+        for level in (NORMAL, DEEP) if self._effort is DEEP and not self._family else (self._effort,):
             for rank, attempt in enumerate(attempts):
                 if rank and (level is None or attempt.weight < level.least_odds):
                     break
-                is_long_shot = rank > 0 and attempt.weight < 0.05
-                is_remote = not attempt.is_first_region and attempt.weight < NORMAL.least_odds
-                effort = NORMAL if is_deep and is_remote else level
-                if effort is DEEP and attempts[0].family == "lsystem" and attempt.family in ("julia", "mandelbrot"):
-                    effort = NORMAL if is_long_shot else SECOND_LOOK
+                is_long_shot = rank > 0 and attempt.weight < _LONG_SHOT
+                effort = _effort_for(attempt, level, is_long_shot, attempts[0].family)
                 if (rank, effort) in done or settled.get(attempt.region, attempt.family) != attempt.family:
                     continue
+                if level and effort:
+                    left = level.seconds - allowance.spent
+                    # However late it is, a Julia set gets its first race, which is short and finds most.
+                    if left <= 0 and has_answer and not (attempt.family == "julia" and attempt.is_first_region):
+                        continue
+                    allowance.allow(left if len(attempts) == 1 else min(left, effort.attempt_seconds))
                 done.add((rank, effort))
                 if effort is DEEP:
                     _log.info("Searching deeper: %s (Ctrl-C gives the best so far)", attempt.family)
-                findings: Iterable[Finding | None]
-                if attempt.family == "lsystem":
-                    findings = self._lsystem(attempt, effort, is_long_shot)
-                elif attempt.family == "affine":
-                    findings = [self._affine(attempt, effort, is_long_shot)]
-                else:
-                    findings = _escape_time(attempt, effort, is_long_shot)
-                for finding in filter(None, findings):
+                for finding in filter(None, self._searched(attempt, effort, is_long_shot)):
                     if finding.settles_family:
                         settled[attempt.region] = attempt.family
+                    has_answer = True
                     yield finding, attempt
+
+    def _searched(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterable[Finding | None]:
+        if attempt.family == "lsystem":
+            return self._lsystem(attempt, effort, is_long_shot)
+        if attempt.family == "affine":
+            return [self._affine(attempt, effort, is_long_shot)]
+        return _escape_time(attempt, effort, is_long_shot)
 
     def _lsystem(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterable[Finding | None]:
         if effort is None or is_long_shot or (attempt.reading.is_solid and effort is NORMAL and not self._family):
@@ -158,13 +173,33 @@ class Solver:
         return self._drawings.any_lsystem(attempt.part, effort, insist=bool(self._family) or effort is DEEP)
 
     def _affine(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Finding | None:
-        if attempt.is_first_region:
-            insist = bool(self._family) or (effort is DEEP and not is_long_shot)
-            is_brief = is_long_shot and effort is NORMAL
-            return self._drawings.affine(attempt.part, BRIEF if is_brief else effort, insist)
+        insist = attempt.is_first_region and (bool(self._family) or (effort is DEEP and not is_long_shot))
+        finding = self._drawings.affine(attempt.part, effort, insist)
         # Maps can approximate anything, a window's frame too, so in a later region only a match counts.
-        finding = self._drawings.affine(attempt.part, effort and (GLANCE if is_long_shot else NORMAL), insist=False)
-        return finding if finding and finding.matches else None
+        return finding if finding and (attempt.is_first_region or finding.matches) else None
+
+
+def _reduced(picture: Image.Image, box: Box) -> Image.Image:
+    """The part in the box. Of a huge one, up to a few rows and columns are left out, so that all pixels are alike."""
+    left, top, right, bottom = box
+    width, height = right - left, bottom - top
+    factor = min(math.ceil(math.sqrt(width * height / _MOST_PIXELS)), width, height)
+    return picture.reduce(factor, (left, top, right - width % factor, bottom - height % factor))
+
+
+def _effort_for(attempt: Attempt, level: Effort | None, is_long_shot: bool, likeliest: str) -> Effort | None:
+    """Less than the level's own, for what is unlikely."""
+    if level is None:
+        return None
+    if attempt.family == "affine" and not attempt.is_first_region:
+        return GLANCE if is_long_shot else NORMAL
+    if level is NORMAL:
+        return BRIEF if attempt.family == "affine" and is_long_shot else NORMAL
+    if not attempt.is_first_region and attempt.weight < NORMAL.least_odds:
+        return NORMAL
+    if likeliest == "lsystem" and attempt.family in ("julia", "mandelbrot"):
+        return NORMAL if is_long_shot else SECOND_LOOK
+    return level
 
 
 def _merit(found: tuple[Finding, Attempt]) -> tuple[bool, float]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 
 from ifs_jax.devices import own_copy
+from ifs_jax.formats.files import blaming
 from ifs_jax.formats.weights import read_weights
 from ifs_jax.models.autoencoder import variable_shapes
 from ifs_jax.models.network import Network
@@ -17,9 +18,10 @@ SHIPPED = Path(__file__).parent / "shipped.safetensors"
 def load_network(source: Path | None = None) -> Network:
     if source is None:
         return _shipped()
-    if source.is_file():
+    if not source.is_dir():
         spec, variables = read_weights(source)
-        return Network(ModelSpec(**spec), jax.device_put(variables))
+        with blaming(source):
+            return Network(ModelSpec(**spec), jax.device_put(variables))
     # Orbax takes a second to import, and most runs never need it.
     from ifs_jax.formats.checkpoints import Checkpoints
 

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, UInt8
 from scipy.special import softmax
 
+from ifs_jax.errors import InputError
 from ifs_jax.formats import captions
 from ifs_jax.models.affine_head import Slots, likely_affines
 from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
@@ -19,6 +20,12 @@ from ifs_jax.systems import Affine, LSystem
 from ifs_jax.systems.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
 
 _MOST_STROKES = 1_000_000
+# Past this, the heads overflow.
+_MOST_FEATURE = 1e15
+
+
+class NotFinite(InputError):
+    """A network whose weights are finite can still overflow."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +36,10 @@ class Network:
     def features(self, pictures: UInt8[np.ndarray, "batch height width 3"]) -> Features:
         # Given f's variables alone, models that differ in their heads share this compilation.
         own = {collection: {"f": heads["f"]} for collection, heads in self.variables.items() if "f" in heads}
-        return _encode(self.spec, own, pictures)
+        features = _encode(self.spec, own, pictures)
+        if not abs(np.asarray(features)).max() < _MOST_FEATURE:
+            raise NotFinite("the network's features are not finite: its training diverged")
+        return features
 
     def julia_parameters(self, features: Features) -> Float[np.ndarray, "batch 4"]:
         return np.asarray(_pooled_head(self.spec, "g2", self.variables, features))

@@ -3,9 +3,10 @@
 A map is a row (a, b, c, d, e, f, p): x' = ax + by + e, y' = cx + dy + f, chosen with probability p.
 """
 
-import numba
 import numpy as np
 from jaxtyping import Float, Int, UInt8
+
+from ifs_jax.compiling import compiled
 
 Maps = Float[np.ndarray, "map 7"]
 # An affine map as a matrix that acts on (x, y, 1).
@@ -100,7 +101,7 @@ def random_choices(weights: Float[np.ndarray, " map"], count: int, rng: np.rando
     return _choices(np.cumsum(weights) / weights.sum(), rng.random(count))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _choices(thresholds: Float[np.ndarray, " map"], draws: Float[np.ndarray, " n"]) -> Int[np.ndarray, " n"]:
     choices = np.zeros(len(draws), np.int32)
     for threshold in thresholds[:-1]:
@@ -109,7 +110,7 @@ def _choices(thresholds: Float[np.ndarray, " map"], draws: Float[np.ndarray, " n
     return choices
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _orbit(maps: Maps, choices: Int[np.ndarray, " point"]) -> Points:
     points = np.empty((len(choices), 2))
     # A fixed point is on the attractor already, so that slow maps leave no trail on their way to it.
@@ -117,8 +118,8 @@ def _orbit(maps: Maps, choices: Int[np.ndarray, " point"]) -> Points:
     scale = (1 - a) * (1 - d) - b * c
     x, y = (((1 - d) * e + b * f) / scale, (c * e + (1 - a) * f) / scale) if scale else (0.0, 0.0)
     for index, chosen in enumerate(choices):
-        a, b, c, d, e, f, _ = maps[chosen]
-        x, y = a * x + b * y + e, c * x + d * y + f
+        across = maps[chosen, 0] * x + maps[chosen, 1] * y + maps[chosen, 4]
+        x, y = across, maps[chosen, 2] * x + maps[chosen, 3] * y + maps[chosen, 5]
         points[index, 0], points[index, 1] = x, y
     return points
 
@@ -153,7 +154,7 @@ def hull(matrices: Matrices) -> Points:
     return _farthest(matrices, fixed_points(matrices), np.column_stack([np.cos(turns), np.sin(turns)]))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _farthest(matrices: Matrices, seeds: Points, directions: Float[np.ndarray, "corner 2"]) -> Points:
     # The farthest points of the attractor are images of its farthest points.
     corners, reaches = np.zeros_like(directions), np.full(len(directions), -np.inf)
@@ -175,7 +176,7 @@ def _farthest(matrices: Matrices, seeds: Points, directions: Float[np.ndarray, "
     return corners
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _flood(
     matrices: Matrices,
     seeds: Points,

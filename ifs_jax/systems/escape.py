@@ -7,10 +7,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, ArrayLike, Bool, Complex, Float
 
-# Steps fused into one kernel. Fewer go through memory more often; more gained nothing.
-_BLOCK = 8
+# Steps fused into one kernel. Fewer go through memory more often; more leave the processor waiting on one long chain.
+_BLOCK = 4
+# A point that has escaped holds its count as a multiple of this, which no orbit reaches within the radius.
+_ESCAPED = 2.0**70
 _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 # Columns of a kernel row: z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0), then c and the escape radius.
 ROW = ("xu", "xv", "x0", "yu", "yv", "y0", "c_real", "c_imag", "radius")
@@ -20,33 +22,53 @@ ENDS = ("count", "x", "y", "nearest", "slope")
 Rows = Float[ArrayLike, "system 9"]
 Points = Float[ArrayLike, "2 point"]
 Values = Float[Array, "system point"]
+States = Complex[Array, "system point"]
 Alive = Bool[Array, "system point"]
 
 
 def _iterate(
-    rows: Rows, points: Points, depth: int, mandelbrot: bool, first: tuple[float, ...], note: Callable[..., tuple]
-) -> tuple[Values, tuple[Values, ...]]:
-    """The counts, and what `note(notes, x, y, alive)` has kept of each orbit, starting from `first`."""
+    rows: Rows,
+    points: Points,
+    depth: int,
+    mandelbrot: bool,
+    first: tuple[complex, ...] = (),
+    note: Callable[..., tuple] | None = None,
+    keep_square: bool = False,
+) -> tuple[Values, Values, tuple[States, ...]]:
+    """The counts, |z|^2 on escape if asked for, and what `note(notes, x, y, alive)` has kept, starting from `first`.
+
+    XLA works a fused block out again for each array that it gives. So a point's whole state is one complex number: its
+    z until it escapes, and then its count and |z|^2.
+    """
     xu, xv, x0, yu, yv, y0, c_real, c_imag, radius = jnp.asarray(rows).T[..., None]
     u, v = jnp.asarray(points)
     x, y = xu * u + xv * v + x0, yu * u + yv * v + y0
     if mandelbrot:
         c_real, c_imag = x, y
 
+    def counts(z: States, done: Array) -> Values:
+        return jnp.where(z.real >= _ESCAPED, z.real / _ESCAPED - 1, done)
+
     def advance(state: tuple) -> tuple:
-        done, x, y, count, notes = state
-        alive = count == done
+        done, z, notes = state
+        x, y, count, square, alive = z.real, z.imag, counts(z, done), z.imag, z.real < _ESCAPED
         for step in range(_BLOCK):
-            notes = note(notes, x, y, alive & (done + step < depth))
             xx, yy = x * x, y * y
+            notes = note(notes, x, y, alive & (done + step < depth)) if note else notes
+            square = jnp.where(alive, xx + yy, square) if keep_square else square
             alive &= xx + yy < radius * radius
             count = jnp.where(alive, count + 1, count)
             x, y = xx - yy + c_real, 2 * x * y + c_imag
-        return done + _BLOCK, x, y, count, notes
+        return (
+            done + _BLOCK,
+            lax.complex(jnp.where(alive, x, (count + 1) * _ESCAPED), jnp.where(alive, y, square)),
+            notes,
+        )
 
-    start = jnp.float32(0), x, y, jnp.zeros_like(x), tuple(jnp.full_like(x, value) for value in first)
-    *_, count, notes = lax.while_loop(lambda state: state[0] < depth, advance, start)
-    return count, notes
+    z = lax.complex(jnp.minimum(x, _ESCAPED), y)
+    start = jnp.float32(0), z, tuple(jnp.full_like(z if isinstance(value, complex) else x, value) for value in first)
+    done, z, notes = lax.while_loop(lambda state: state[0] < depth, advance, start)
+    return counts(z, done), z.imag, notes
 
 
 @functools.partial(jax.jit, static_argnames=("smooth", "mandelbrot"), compiler_options=_WIDE_VECTORS)
@@ -56,14 +78,10 @@ def escape_counts(rows: Rows, points: Points, depth: int, smooth: bool = False, 
     `smooth` adds a fraction in [0, 1) to escaped points, which makes the count continuous for large radii.
     With `mandelbrot`, each point is its own c.
     """
-
-    def note(last: tuple[Values, ...], x: Values, y: Values, alive: Alive) -> tuple[Values, ...]:
-        return tuple(jnp.where(alive, x * x + y * y, square) for square in last)
-
-    count, last = _iterate(rows, points, depth, mandelbrot, (0.0,) * smooth, note)
+    count, square, _ = _iterate(rows, points, depth, mandelbrot, keep_square=smooth)
     if smooth:
         bound = jnp.asarray(rows)[:, -1:] ** 2
-        count += jnp.clip(1 - jnp.log2(jnp.log(jnp.maximum(last[0], bound)) / jnp.log(bound)), 0, 0.999)
+        count += jnp.clip(1 - jnp.log2(jnp.log(jnp.maximum(square, bound)) / jnp.log(bound)), 0, 0.999)
     return jnp.minimum(count, depth)
 
 
@@ -71,13 +89,23 @@ def escape_counts(rows: Rows, points: Points, depth: int, smooth: bool = False, 
 def orbit_ends(rows: Rows, points: Points, depth: int, mandelbrot: bool = False) -> Float[Array, "end system point"]:
     """ENDS: the count, the last z, the least |z| on the way, and the size of the last z's derivative by the point."""
 
-    def note(notes: tuple[Values, ...], x: Values, y: Values, alive: Alive) -> Any:
-        last_x, last_y, nearest, dx, dy = notes
+    def note(notes: tuple[States, Values, States], x: Values, y: Values, alive: Alive) -> Any:
+        last, nearest, slope = notes
+        (last_x, last_y), (dx, dy) = ((z.real, z.imag) for z in (last, slope))
         # Before the first step there is no last z, and the derivative is 1.
         lead = jnp.where(mandelbrot | (nearest == jnp.inf), 1.0, 0.0)
         dx, dy = 2 * (last_x * dx - last_y * dy) + lead, 2 * (last_x * dy + last_y * dx)
-        new = x, y, jnp.minimum(nearest, x * x + y * y), dx, dy
-        return jax.tree.map(functools.partial(jnp.where, alive), new, notes)
+        return (
+            _where(alive, x, y, last),
+            jnp.where(alive, jnp.minimum(nearest, x * x + y * y), nearest),
+            _where(alive, dx, dy, slope),
+        )
 
-    count, (x, y, nearest, dx, dy) = _iterate(rows, points, depth, mandelbrot, (0, 0, jnp.inf, 0, 0), note)
-    return jnp.stack([jnp.minimum(count, depth), x, y, jnp.sqrt(nearest), jnp.hypot(dx, dy)])
+    count, _, (last, nearest, slope) = _iterate(rows, points, depth, mandelbrot, (0j, jnp.inf, 0j), note)
+    return jnp.stack(
+        [jnp.minimum(count, depth), last.real, last.imag, jnp.sqrt(nearest), jnp.hypot(slope.real, slope.imag)]
+    )
+
+
+def _where(alive: Alive, x: Values, y: Values, old: States) -> States:
+    return lax.complex(jnp.where(alive, x, old.real), jnp.where(alive, y, old.imag))

@@ -4,10 +4,10 @@ import math
 import re
 import string
 
-import numba
 import numpy as np
 from jaxtyping import Bool, Complex, Float, Int, UInt8
 
+from ifs_jax.compiling import compiled
 from ifs_jax.errors import InputError
 from ifs_jax.systems.turtle import ABOUT, DRAW, LEFT, MOVE, NEGATE, NOTHING, RESTORE, RIGHT, SAVE, Turtle
 
@@ -93,7 +93,7 @@ class FractintTurtle(Turtle):
         return strokes[:count], pens[:count]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _walk(
     bodies: Int[np.ndarray, " part"],
     starts: Int[np.ndarray, " body"],

@@ -63,14 +63,16 @@ class Orbits:
         """The kernel's first output is the count."""
 
         def run(points: np.ndarray, depth: int) -> np.ndarray:
-            total, parts = points.shape[1], []
+            total, outputs = points.shape[1], None
             for start in range(0, total, _CHUNK):
-                chunk = points[:, start : start + _CHUNK]
-                if chunk.shape[1] < _CHUNK:
-                    chunk = np.pad(chunk, ((0, 0), (0, _CHUNK - chunk.shape[1])))
+                chunk, size = points[:, start : start + _CHUNK], min(total - start, _CHUNK)
+                chunk = np.pad(chunk, ((0, 0), (0, _CHUNK - size))) if size < _CHUNK else chunk
                 with jax.enable_x64(self._row.dtype == np.float64):
-                    parts.append(kernel(self._row, chunk, depth, mandelbrot=self._mandelbrot))
-            return np.concatenate([np.asarray(part).reshape(-1, _CHUNK) for part in parts], 1)[:, :total]
+                    part = np.asarray(kernel(self._row, chunk, depth, mandelbrot=self._mandelbrot)).reshape(-1, _CHUNK)
+                outputs = np.empty((len(part), total), part.dtype) if outputs is None else outputs
+                outputs[:, start : start + size] = part[:, :size]
+            assert outputs is not None
+            return outputs
 
         points = self._grid.reshape(2, -1)
         depths = [stage for stage in _STAGES if 2 * stage < self._depth and points.shape[1] > _CHUNK] + [self._depth]

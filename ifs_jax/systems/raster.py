@@ -11,6 +11,8 @@ import numba
 import numpy as np
 from jaxtyping import Complex, Float, UInt, UInt8
 
+from ifs_jax.compiling import fast
+
 _SAMPLES = 4
 # Bicubic (Keys, a = -0.5) weights for halving, as in the resize that made the paper's pictures.
 _HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3], np.float32) / 256
@@ -90,7 +92,7 @@ def labelled(
     return plane
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def bounds(strokes: Complex[np.ndarray, "stroke 2"], scale: complex) -> tuple[complex, complex]:
     """The low and high corners of the box around `scale * strokes`."""
     left = top = 1e300
@@ -101,7 +103,7 @@ def bounds(strokes: Complex[np.ndarray, "stroke 2"], scale: complex) -> tuple[co
     return complex(left, top), complex(right, bottom)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _ink(
     strokes: Complex[np.ndarray, "stroke 2"],
     scale: complex,
@@ -128,7 +130,7 @@ def _ink(
         _stroke(cells, start, end, width, rows, columns, -1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _label(
     strokes: Complex[np.ndarray, "stroke 2"],
     labels: UInt8[np.ndarray, " stroke"],

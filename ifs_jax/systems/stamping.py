@@ -6,10 +6,10 @@ The matrices act on (column, row). In `makers` the maps count from 1, and 0 is b
 from collections.abc import Iterable
 
 import cv2
-import numba
 import numpy as np
 from jaxtyping import Float, Int, UInt8
 
+from ifs_jax.compiling import compiled
 from ifs_jax.errors import InputError
 from ifs_jax.systems import attractor
 from ifs_jax.systems.attractor import Matrices, Matrix, Points, moved
@@ -32,7 +32,7 @@ def stamp_cloud(rounds: Iterable[tuple[Points, Int[np.ndarray, " point"]]], make
     return hits
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _stamp_points(
     points: Points, choices: Int[np.ndarray, " point"], makers: Bytes, hits: Float[np.ndarray, "height width"]
 ) -> None:
@@ -102,7 +102,7 @@ def _copies(
     return np.concatenate([part for part, _ in found]), np.concatenate([part for _, part in found])
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _stamp_copy(matrix: Matrix, points: Points, maker: int, makers: Bytes) -> None:
     (a, b, e), (c, d, f) = matrix[0], matrix[1]
     for index in range(len(points)):

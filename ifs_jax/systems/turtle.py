@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Mapping
 
-import numba
 import numpy as np
 from jaxtyping import Complex, Float, Int, UInt8
 
+from ifs_jax.compiling import compiled, fast
 from ifs_jax.errors import InputError
 
 COMMANDS = "+-|![]"
@@ -72,7 +72,7 @@ class Turtle:
         return int(strokes), int(min(saves, MAX_OPEN_BRACKETS))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def word_sizes(
     bodies: Int[np.ndarray, " part"], starts: Int[np.ndarray, " body"], actions: Int[np.ndarray, " symbol"], last: int
 ) -> Float[np.ndarray, "iteration 3"]:
@@ -89,7 +89,7 @@ def word_sizes(
     return totals
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def walk(
     bodies: Int[np.ndarray, " part"],
     starts: Int[np.ndarray, " body"],

@@ -4,12 +4,13 @@ import dataclasses
 import logging
 from pathlib import Path
 
+import jax
 from ml_collections import ConfigDict
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.weights import read_weights
 from ifs_jax.models.autoencoder import Variables
 from ifs_jax.models.encoders import ENCODERS
+from ifs_jax.models.loading import load_network
 from ifs_jax.models.pretrained import HUB, imagenet_variables
 from ifs_jax.models.spec import ModelSpec
 
@@ -27,11 +28,12 @@ def first_weights(spec: ModelSpec, train: ConfigDict, shapes: Variables) -> Vari
 
 
 def _earlier_network(spec: ModelSpec, path: Path, shapes: Variables) -> Variables:
-    stored, variables = read_weights(path)
-    earlier = dataclasses.asdict(dataclasses.replace(ModelSpec(**stored), affine_shares=spec.affine_shares))
+    network = load_network(path)
+    earlier = dataclasses.asdict(dataclasses.replace(network.spec, affine_shares=spec.affine_shares))
     if others := [f"{key}={value}" for key, value in earlier.items() if value != getattr(spec, key)]:
         raise InputError(f"train.start_from: {path} holds a model with other settings: {', '.join(others)}")
     _log.info("Starting from the weights in %s", path)
+    variables = jax.device_get(network.variables)
     return {name: {part: own[part] for part in own.keys() & shapes[name].keys()} for name, own in variables.items()}
 
 

@@ -20,6 +20,7 @@ from ifs_jax.training.first_weights import first_weights
 from ifs_jax.training.loop import train
 from ifs_jax.training.phases import sources_read
 from ifs_jax.training.settings import data_folder, model_spec
+from ifs_jax.training.workdir import claim
 
 WEIGHTS = "network.safetensors"
 _log = logging.getLogger(__name__)
@@ -34,13 +35,13 @@ def fit(config: ConfigDict, workdir: Path) -> tuple[Network, Dataset]:
         _log.warning("No GPU found. The paper's model takes days to weeks on a CPU; configs/small.py is made for one.")
     shapes = variable_shapes(spec)
     _log.info("The model has %.1f million parameters", parameter_count(shapes["params"]) / 1e6)
+    claim(workdir, config)
     with Checkpoints(workdir) as checkpoints:
+        # Checkpoints may have been copied here without their settings.
         if (step := checkpoints.latest_step()) is not None and ModelSpec(**checkpoints.spec(step)) != spec:
             raise InputError(f"{workdir} holds a run with other model settings; choose another --workdir")
     given = first_weights(spec, config.train, shapes) if step is None else {}
-    dataset = Dataset(config.data, spec, data_folder(config, workdir), sources_read(spec, config.train))
-    if is_leader():
-        (workdir / "config.json").write_text(config.to_json(indent=2))
+    dataset = Dataset(config.data, spec, data_folder(config.data, workdir), sources_read(spec, config.train))
     train(config, spec, dataset, workdir, given)
     network = load_network(workdir)
     if is_leader():

@@ -4,9 +4,11 @@ import contextlib
 import dataclasses
 import logging
 import math
+import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -16,15 +18,16 @@ from ml_collections import ConfigDict
 from tqdm import tqdm
 
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.devices import everywhere, is_leader, own_copy, spread
+from ifs_jax.devices import everywhere, is_leader, on_any_process, own_copy, spread
 from ifs_jax.errors import InputError
 from ifs_jax.formats.checkpoints import Checkpoints
 from ifs_jax.models.autoencoder import Batch, Variables
-from ifs_jax.models.network import Network
+from ifs_jax.models.network import Network, NotFinite
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.board import Board
 from ifs_jax.training.phases import LONE_SOURCES, phases
 from ifs_jax.training.step import State, initial_state, make_optimiser, make_train_step, starting_state
+from ifs_jax.training.stopping import deferred_signals
 from ifs_jax.training.validation import validate
 
 _DAY = 86_400
@@ -51,29 +54,53 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, 
         bar = tqdm(
             desc="training", total=total_steps, initial=first, unit=" steps", mininterval=1, disable=not is_leader()
         )
-        with bar as progress:
+        with bar as progress, contextlib.ExitStack() as stack:
             for done, alone, batch in _steps(dataset, spec, settings, epoch, first):
                 if done == first:
                     # Compiling apart from the first step makes that step's time a true estimate.
                     train_step.lower(state, batch, alone=alone).compile()
                     progress.unpause()
+                    # Until now there was nothing to lose.
+                    signals = stack.enter_context(deferred_signals())
                 started = time.monotonic()
                 state, metrics = train_step(state, batch, alone=alone)
-                step, epoch_ends = done + 1, (done + 1) % epoch == 0
+                step, epoch_ends, error = done + 1, (done + 1) % epoch == 0, None
                 if done == first or epoch_ends or step % settings.log_every == 0:
-                    losses = {name: float(value) for name, value in metrics.items()}
-                    if not all(map(math.isfinite, losses.values())):
-                        raise InputError(f"the loss is not finite at step {step}; lower train.learning_rate")
-                    board.scalars("train", losses, step)
-                    progress.set_postfix({"loss": losses["total"]}, refresh=False)
+                    _check_finite(metrics, "loss", step)
+                    board.scalars("train", metrics, step)
+                    progress.set_postfix({"loss": float(metrics["total"])}, refresh=False)
                 if done == first:
                     _warn_if_days((time.monotonic() - started) * (epoch * settings.epochs - step))
                 progress.update()
                 if epoch_ends:
-                    network = Network(spec, own_copy(state.variables))
-                    error = validate(network, dataset, config, board, step) if is_leader() else 0.0
-                    error = float(broadcast_one_to_all(np.float32(error)))
+                    error = _validation_error(Network(spec, own_copy(state.variables)), dataset, config, board, step)
+                must_stop = on_any_process(bool(signals))
+                if epoch_ends or must_stop:
+                    _check_finite((state, error), "network", step)
                     checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, error)
+                if must_stop:
+                    progress.close()
+                    board.flush()
+                    _log.warning("Stopped and saved at step %d. The same command goes on from there.", step)
+                    # Another process may have had the signal.
+                    signals.append(signal.SIGTERM)
+                    return
+
+
+def _validation_error(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
+    """NaN if the network's answers are not finite."""
+    error = math.nan if is_leader() else 0.0
+    with contextlib.suppress(NotFinite):
+        error = validate(network, dataset, config, board, step) if is_leader() else error
+    return float(broadcast_one_to_all(np.float32(error)))
+
+
+def _check_finite(values: Any, name: str, step: int) -> None:
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(values)):
+        raise InputError(
+            f"the {name} is not finite at step {step}, which was not saved. Lower train.learning_rate. To go on from "
+            "the best checkpoint so far, name this workdir as train.start_from of a new one"
+        )
 
 
 def _steps(
@@ -93,6 +120,9 @@ def _resumed(checkpoints: Checkpoints, spec: ModelSpec, optimiser: optax.Gradien
     _log.info("Resuming from step %d", step)
     shapes = jax.eval_shape(lambda: initial_state(spec, optimiser, seed))
     done, own_seed = jax.device_put((np.int32(step), np.int32(seed)), everywhere())
+    if (best := checkpoints.best_step()) != step:
+        # Damage to it would otherwise show only when the run ends.
+        checkpoints.restore(best, "variables", shapes.variables)
     variables = checkpoints.restore(step, "variables", shapes.variables)
     return State(done, own_seed, variables, checkpoints.restore(step, "optimiser", shapes.optimiser))
 

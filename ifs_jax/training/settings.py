@@ -5,7 +5,7 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.json_files import blaming
+from ifs_jax.formats.files import blaming
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.phases import phases
 
@@ -46,5 +46,5 @@ def model_spec(config: ConfigDict) -> ModelSpec:
         return ModelSpec(**config.model.to_dict())
 
 
-def data_folder(config: ConfigDict, workdir: Path) -> Path:
-    return Path(config.data.folder or workdir / "data")
+def data_folder(data: ConfigDict, workdir: Path) -> Path:
+    return Path(data.folder or workdir / "data")

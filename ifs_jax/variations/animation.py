@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from ifs_jax.errors import InputError
+from ifs_jax.formats.files import replacing
 from ifs_jax.formats.typed import typed_c
-from ifs_jax.formats.writing import replacing
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System, attractor
 from ifs_jax.variations.framing import detailed_place, whole

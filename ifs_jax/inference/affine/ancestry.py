@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from jaxtyping import Float, Int
 
+from ifs_jax.compiling import compiled
+from ifs_jax.inference.allowance import charge
 from ifs_jax.systems.attractor import Matrices, Points, even_points, moved
 
 _NO_PARENT = -1
@@ -21,7 +22,9 @@ class Cloud(NamedTuple):
 
     @classmethod
     def of_attractor(cls, matrices: Matrices, cells: float) -> "Cloud":
-        return cls(matrices, *even_points(matrices, int(cells) + 1, may_creep=True))
+        cloud = cls(matrices, *even_points(matrices, int(cells) + 1, may_creep=True))
+        charge(15 * len(cloud.points) * len(matrices) + 2e6)
+        return cloud
 
     @classmethod
     def of_collage(cls, matrices: Matrices, sources: Points) -> "Cloud":
@@ -52,7 +55,7 @@ def stepped(
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _slopes(
     matrices: Matrices,
     points: Points,

@@ -10,6 +10,7 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.spectrum import Population
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.imaging import Plane
 from ifs_jax.systems.attractor import Maps, as_matrices, maps_through
 
@@ -52,6 +53,7 @@ class Density:
             starts = [best.maps] if best and epoch % 3 == 1 else [] if epoch else seeds
             population = Population(density, self._blur, count, starts, rng)
             population.evolve(_GENERATIONS)
+            charge(1e8 * count)
             leaders = [maps for maps in population.leaders(_REFINED) if is_sound(as_matrices(maps))]
             if not leaders:
                 continue

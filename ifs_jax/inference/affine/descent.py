@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int
 
 from ifs_jax.inference.affine.figure import SIDE, moments
 from ifs_jax.inference.affine.nearest import Nearest
+from ifs_jax.inference.allowance import charge
 from ifs_jax.systems.attractor import Matrices, Points
 
 # Each pixel's nearest point of the ink, with both coordinates packed in one number.
@@ -39,6 +40,7 @@ def descend(
     whitened = (np.column_stack([sample, np.ones(len(sample))]) @ np.linalg.inv(frame).T).astype(np.float32)
     batch = (_CPU_BATCH if jax.default_backend() == "cpu" else _GPU_BATCH) // len(sample)
     batches = np.resize((starts @ frame)[:, :2], (-(-len(starts) // batch), batch, 2, 3)).astype(np.float32)
+    charge(2.5 * len(batches) * batch * len(sample) * steps + 300 * len(starts))
     results = jax.device_get([_descend(maps.transpose(1, 2, 0), whitened, field, steps, slack) for maps in batches])
     ends = starts.copy()
     ends[:, :2] = np.concatenate([maps for maps, _ in results], 2).transpose(2, 0, 1)[: len(starts)] @ np.linalg.inv(

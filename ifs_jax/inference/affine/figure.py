@@ -97,6 +97,10 @@ class Figure:
         return Nearest(self.filled, self.shape)
 
     @functools.cached_property
+    def nearest_ink(self) -> Nearest:
+        return Nearest(self.ink, self.shape)
+
+    @functools.cached_property
     def moments(self) -> tuple[Float[np.ndarray, " 2"], Float[np.ndarray, "2 2"]]:
         return moments(self.filled)
 

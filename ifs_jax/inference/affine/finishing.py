@@ -17,7 +17,7 @@ from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, seen_thro
 from ifs_jax.systems.fields import hex_colour
 
 _DECIMALS = 5
-_MOST_POINTS = 5_000_000
+_MOST_POINTS, _POINTS_FOR_COLOURS = 5_000_000, 1_000_000
 # Out of 255. Maps whose inks differ by less share one.
 _SAME_INK = 60
 
@@ -58,8 +58,12 @@ def _look(
     side = max(figure.marks.picture_shape) / figure.to_picture[0, 0]
     dot = figure.dot if figure.dot > 1 else 0.0
     drawn = dataclasses.replace(trial.system, iterations=trial.depth, dot=min(dot / max(figure.shape), 0.1))
-    shades, makers = drawn.coverage(*figure.shape)
-    whole = shades / np.float32(255)
+    if trial.matches:
+        shades, makers = drawn.coverage(*figure.shape)
+        whole = shades / np.float32(255)
+    else:
+        # Maps that miss mostly overlap much, and an exact drawing of those takes a second.
+        whole, makers = trial.inked, dataclasses.replace(drawn, points=_POINTS_FOR_COLOURS).coverage(*figure.shape)[1]
     look: dict[str, Any] = {"dot": round(min(dot / side, 0.1), 5), "iterations": trial.depth}
     error = _unexplained(figure.amounts, whole)
     if trial.depth or error < 0.01 or (shading := trial.shading).error > 0.7 * error:

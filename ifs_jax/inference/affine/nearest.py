@@ -1,10 +1,11 @@
 """Which of many points lies nearest to a place, by looking it up in a table of pixels."""
 
 import cv2
-import numba
 import numpy as np
 from jaxtyping import Float, Int
 
+from ifs_jax.compiling import compiled
+from ifs_jax.inference.allowance import charge
 from ifs_jax.systems.attractor import Points
 
 
@@ -13,6 +14,7 @@ class Nearest:
 
     def __init__(self, points: Points, shape: tuple[int, int]) -> None:
         self.points, self._shape = points, shape
+        charge(18 * shape[0] * shape[1] + 40 * len(points))
         owners = _middlemost(points, *shape)
         _, labels = cv2.distanceTransformWithLabels(
             (owners < 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
@@ -43,7 +45,7 @@ def thinned(points: Points, cell: float) -> Points:
     return points.take(owners[owners >= 0], 0)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _middlemost(points: Points, height: int, width: int) -> Int[np.ndarray, "height width"]:
     """The index of the point nearest each pixel's middle, of those in it, or -1."""
     owners, offsets = np.full((height, width), -1, np.int32), np.empty((height, width), np.float32)

@@ -1,9 +1,9 @@
 """The self-similarities found so far, and the fewest of them whose images cover the figure."""
 
-import numba
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from ifs_jax.compiling import compiled
 from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.systems.attractor import Matrices, Points, moved
 
@@ -92,7 +92,7 @@ def _trust(strays: Float[np.ndarray, " map"], strictness: float) -> Float[np.nda
     return 1 / (1 + (strays / strictness) ** 3)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _covers(
     matrices: Matrices, sources: Points, sites: Int[np.ndarray, "site 2"], cell: float
 ) -> Bool[np.ndarray, "map site"]:

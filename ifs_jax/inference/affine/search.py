@@ -15,6 +15,7 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.finishing import finding
 from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.inference.allowance import is_spent
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
 from ifs_jax.systems import Affine
@@ -48,16 +49,18 @@ def search(
     for each in searches:
         if found := each.among_classics(classics, effort.affine_classics):
             return found
+        if is_spent():
+            break
     for done in range(effort.affine_rounds + len(searches) - 1):
         if found := searches[done % len(searches)].by_collage():
             return found
         # A figure that is nowhere near its own collage by now is no attractor.
         is_hopeful = insist or min(each.collage_misfit for each in searches) < _HOPELESS
-        if done >= len(searches) + 1 and not is_hopeful:
+        if is_spent() or (done >= len(searches) + 1 and not is_hopeful):
             break
     if not effort.affine_counts:
         return None
-    first, *others = searches if is_hopeful else searches[:1]
+    first, *others = searches if is_hopeful and not is_spent() else searches[:1]
     closest = [first.closest(effort, insist), *(each.closest(effort, False) for each in others)]
     return max(filter(None, closest), key=lambda each: (each.matches, each.score), default=None)
 
@@ -92,7 +95,7 @@ class Search:
         if self._density.is_blurred or figure.is_plain:
             return None
         for entry, view, misfit in sorted(classics.fitted(figure, count), key=lambda fit: fit[2])[:2]:
-            if misfit > _HOPELESS:
+            if misfit > _HOPELESS or is_spent():
                 break
             view = aligned_view(figure, entry, view)
             matrices = seen_through(view, entry.matrices)
@@ -116,7 +119,7 @@ class Search:
             self.collage_misfit = min(self.collage_misfit, collage.misfit)
             if cost(collage) > 1.3 * self._lowest_cost or self._is_repeat(collage.matrices):
                 continue
-            if collage.misfit > _PROMISING:
+            if collage.misfit > _PROMISING or is_spent():
                 self._fits.append(polish.as_attractor(self._figure, collage.matrices, 0))
             elif found := self._if_match(self._polished(collage.matrices)):
                 return found
@@ -127,11 +130,13 @@ class Search:
         figure, counts = self._figure, (self._count,) if self._count else effort.affine_counts
         shaded: list[tuple[float, Maps]] = []
         seeds = [*self._proposals, *(as_rows(fit.matrices) for fit in sorted(self._fits, key=_attractor_cost)[:8])]
-        for count in counts if by_shading or self._density.is_blurred else ():
+        for count in counts if (by_shading and not is_spent()) or self._density.is_blurred else ():
             for maps, error in self._density.fits(count, max(effort.affine_epochs // len(counts), 1), seeds):
                 shaded.append(((error + 0.004) * _PER_MAP**count, maps))
                 if not self._density.is_blurred and (found := self._if_match(self._polished(as_matrices(maps)))):
                     return found
+                if is_spent():
+                    break
         if self._density.is_blurred and shaded:
             maps = min(shaded, key=lambda fit: fit[0])[1]
             return finding(Trial(figure, as_matrices(maps)), maps=maps)._replace(matches=False)
@@ -167,7 +172,8 @@ class Search:
         if fit.misfit > _PROMISING or self._figure.is_plain:
             return None
         trial = Trial(self._figure, fit.matrices)
-        if not trial.matches and trial.undrawn < self._least_undrawn and not trial.is_whole and trial.is_speckled:
+        is_nearly_drawn = not trial.matches and trial.undrawn < self._least_undrawn and not trial.is_whole
+        if is_nearly_drawn and not is_spent() and trial.is_speckled:
             self._least_undrawn = trial.undrawn
             # The fringe of a thin cloud shows less of the attractor than its shading does.
             trial = Trial(self._figure, aligned_to_shading(self._figure, trial.shading.maps))

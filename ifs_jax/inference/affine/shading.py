@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 from jaxtyping import Float, Int
 
+from ifs_jax.compiling import fast
 from ifs_jax.inference.affine.polish import is_sound
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.imaging import Plane, blur
 from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, fixed_points, random_choices
 
@@ -87,6 +88,7 @@ def _density(
     """Each pixel's share of the points, and its derivatives by the log probabilities and then the coefficients."""
     matrices = as_matrices(maps)
     sums = np.zeros((*shape, 1 + len(maps) * (13 if move_maps else 1)), np.float32)
+    charge(count * (20 + 2 * sums.shape[2]) + 10 * sums.size)
     # A choice stops mattering once the maps after it have shrunk its effect to a pixel.
     memory = np.linalg.norm(matrices[:, :2, :2], 2, (1, 2)).clip(0.05, 0.97) ** 0.3
     _play(maps, random_choices(maps[:, 6], count, np.random.default_rng(0)), fixed_points(matrices)[0], memory, sums)
@@ -99,7 +101,7 @@ def _density(
     return hits[..., 0], np.dstack([usage, -outflow])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _play(
     maps: Maps,
     choices: Int[np.ndarray, " point"],
@@ -115,7 +117,8 @@ def _play(
     right, down = state[quantities - 2 * half : quantities - half], state[quantities - half :]
     x, y = start
     for chosen in choices:
-        a, b, c, d, e, f, _ = maps[chosen]
+        # Unpacking the row would take longer than all the rest.
+        a, b, c, d = maps[chosen, 0], maps[chosen, 1], maps[chosen, 2], maps[chosen, 3]
         for index in range(len(maps)):
             usage[index] = memory[chosen] * usage[index] + (index == chosen) - maps[index, 6]
         if half:
@@ -124,8 +127,8 @@ def _play(
             for index, value in enumerate((2 * x / width - 1, 2 * y / height - 1, 1.0)):
                 right[6 * chosen + index] += value
                 down[6 * chosen + 3 + index] += value
-        x, y = a * x + b * y + e, c * x + d * y + f
+        x, y = a * x + b * y + maps[chosen, 4], c * x + d * y + maps[chosen, 5]
         if 0 <= x < width and 0 <= y < height:
-            pixel = sums[int(y), int(x)]
+            row, column = np.uint32(y), np.uint32(x)
             for index in range(quantities):
-                pixel[index] += state[index]
+                sums[row, column, index] += state[index]

@@ -15,6 +15,7 @@ from ifs_jax.inference.affine.figure import Figure, centres, is_intricate, mask_
 from ifs_jax.inference.affine.nearest import Nearest, thinned
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.imaging import Plane, detail_correlation
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import frame_to_pixels
@@ -43,11 +44,12 @@ class Trial:
     def __init__(self, figure: Figure, matrices: Matrices, is_classic: bool = False) -> None:
         self._most_bare = np.inf if is_classic else _MOST_BARE
         self.figure, self.matrices = figure, matrices
-        self._nearest_ink = Nearest(figure.ink, figure.shape)
+        self._nearest_ink = figure.nearest_ink
         # A slender figure may be a stretched one, so what is small along it is large across it.
         self._narrowness = float(np.linalg.norm(figure.spread, -2))
         self._tolerance = max(_TOLERANCE * min(figure.extent, 11 * self._narrowness), 0.9)
         self._points = even_points(with_shortcuts(matrices), int(3 * figure.extent / self._tolerance) + 1)[0]
+        charge(len(self._points) * (60 + 15 * len(matrices)))
 
     @functools.cached_property
     def matches(self) -> bool:
@@ -61,6 +63,11 @@ class Trial:
             and self.likeness >= (_LEAST_LIKENESS if self.is_whole else _LEAST_CLOUD_LIKENESS)
         )
 
+    @property
+    def inked(self) -> Plane:
+        """The whole attractor, or its pieces, in the picture's own dots."""
+        return self._inked(self._pieces(self.depth) if self.depth else self._points)
+
     @functools.cached_property
     def likeness(self) -> float:
         """The correlation of detail, as a share of what two clouds of one system have. It tells textures apart."""
@@ -69,7 +76,7 @@ class Trial:
         if not self.is_whole:
             own, other = map(self._inked, self._clouds)
             return detail_correlation(ink, own, sigma) / max(detail_correlation(other, own, sigma), 0.1)
-        return detail_correlation(ink, self._inked(self._pieces(self.depth) if self.depth else self._points), sigma)
+        return detail_correlation(ink, self.inked, sigma)
 
     @functools.cached_property
     def undrawn(self) -> float:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numba
 
+from ifs_jax.compiling import compiled
+
 _njit: Any = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 # For functions that only compiled code calls. Their wrappers for Python would take as long to compile as they do.
 helper = _njit(no_cpython_wrapper=True, fastmath={"contract"})
@@ -22,9 +24,9 @@ def entry(*foreign: Any) -> Callable[[Any], Any]:
     Numba renews a cached function only when its own file changes, so the others' text goes into its cache's name.
     """
 
-    def compiled(function: Any) -> Any:
+    def named_and_compiled(function: Any) -> Any:
         text = "".join(inspect.getsource(inspect.getmodule(each.py_func) or each.py_func) for each in foreign)
         function.__qualname__ += "_" + hashlib.sha256(text.encode()).hexdigest()[:8]
-        return _njit(cache=True, nogil=True)(function)
+        return compiled(function, error_model="numpy")
 
-    return compiled
+    return named_and_compiled

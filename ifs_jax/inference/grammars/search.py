@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import DEEP, Effort
 from ifs_jax.inference.grammars.deduction import Deducer
@@ -93,6 +94,7 @@ def _bred(fitter: Fitter, population: Population, rounds: int) -> Iterator[Step]
     redrawer, lowest, waited = Redrawer(fitter, population), math.inf, 0
     for done in range(1, rounds + 1):
         population.breed()
+        charge(4e8)
         # Redrawing costs as much as a round, so it waits until the leader has stopped improving.
         is_settled, lowest, waited = population.lowest_cost > 0.9 * lowest, population.lowest_cost, waited + 1
         fits = []

@@ -8,10 +8,11 @@ import dataclasses
 import functools
 from typing import Any
 
-import numba
 import numpy as np
 from jaxtyping import Float, Int
 
+from ifs_jax.compiling import fast
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.julia import view
 from ifs_jax.inference.julia.view import Vectors
 from ifs_jax.parallel import thread_map
@@ -51,10 +52,12 @@ class Misfit:
         return dataclasses.replace(self, **changes)
 
     def __call__(self, vectors: Vectors) -> Float[np.ndarray, " candidate"]:
-        batch = max(_VALUES_PER_CALL // len(self.features), POPULATION)
+        batch = max(_VALUES_PER_CALL // self._places.shape[1], 1)
         rows = view.to_rows(vectors)
         rows = np.resize(rows, (-(-len(rows) // batch), batch, rows.shape[1]))
-        results = (thread_map if len(rows) > 2 else map)(self._of_rows, rows)
+        steps = 7 * 32 if self.measure == "dust" else self.depth * (4 if self.measure or self.inner else 1)
+        charge(len(rows) * _VALUES_PER_CALL * (7 + 0.07 * steps) + 1e6)
+        results = (thread_map if len(rows) > 1 else map)(self._of_rows, rows)
         return np.concatenate(list(results))[: len(vectors)]
 
     def _of_rows(self, rows: Float[np.ndarray, "candidate 9"]) -> Float[np.ndarray, " candidate"]:
@@ -126,7 +129,7 @@ class Misfit:
         return np.append(groups, groups[-1] + 1 + np.arange(_INNER_LEVELS, dtype=np.int32))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _group(
     counts: Float[np.ndarray, " place"], shades: int, groups: Int[np.ndarray, " level"], out: Int[np.ndarray, " place"]
 ) -> None:
@@ -139,7 +142,7 @@ def _group(
         out[place] = groups[np.uint32(out[place] - (lowest if out[place] < inside else 0))]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _unexplained(
     counts: Float[np.ndarray, "candidate point"],
     shades: int,
@@ -166,7 +169,7 @@ def _unexplained(
     return misfits
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _unexplained_by_blends(
     counts: Float[np.ndarray, "candidate 4*point"],
     shades: int,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ifs_jax.inference.allowance import is_spent
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
 from ifs_jax.inference.julia import finishing, mandelbrot_starts, starts, view
@@ -35,7 +36,7 @@ class Search:
                 if lead.sharpness > finishing.LEAST_SHARPNESS and lead.sharpness > 1.05 * finished:
                     finished = lead.sharpness
                     yield finishing.finish(self._target, lead, self._rng)
-            if number == heats:
+            if number == heats or is_spent():
                 break
         if not finished:
             lead = max(self._leads, key=lambda lead: lead.sharpness)

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from jaxtyping import Complex, Float
 
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.imaging import Plane, blur, correlation
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.marks import reduced
@@ -92,6 +93,7 @@ class Level:
 
     def _coverage(self, strokes: Strokes, fit: Fit) -> Plane:
         pose, width = fit.pose.magnified(self._factor), fit.line_width * self._factor
+        charge(15 * len(strokes) + 25 * self._target.size + 3e5)
         return raster.coverage(strokes, pose, width, self._target.shape, fine=False)
 
     def _soften(self, amounts: Plane) -> Plane:

@@ -8,11 +8,11 @@ import cmath
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 import scipy.fft
 from jaxtyping import Bool, Complex, Float, UInt8
 
+from ifs_jax.compiling import fast
 from ifs_jax.systems import raster
 from ifs_jax.systems.raster import Pose
 
@@ -143,7 +143,7 @@ def _outermost(strokes: Complex[np.ndarray, "stroke 2"]) -> Complex[np.ndarray, 
     return ends[: _find_ends(strokes.ravel(), low.real, width, ends)].ravel()
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _find_ends(
     points: Complex[np.ndarray, " point"], left: float, width: float, ends: Complex[np.ndarray, "slice 2"]
 ) -> int:
@@ -164,7 +164,7 @@ def _find_ends(
     return count
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast
 def _clear_cells(
     strokes: Complex[np.ndarray, "stroke 2"],
     scale: complex,

@@ -1,10 +1,12 @@
-"""Reading text and JSON that people may have edited, with one-line errors."""
+"""Reading files that people may have edited, and writing whole ones, with one-line errors."""
 
 import contextlib
 import json
+import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
@@ -54,3 +56,14 @@ def json_values(text: str) -> list[Any]:
         return list(map(json.loads, lines))
     content = json.loads(text)
     return content if isinstance(content, list) else [content]
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place only once it is whole."""
+    with blaming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
+            with open(draft := Path(drafts) / "draft", "w+b") as file:
+                yield file
+            os.replace(draft, path)
