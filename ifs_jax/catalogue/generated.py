@@ -2,11 +2,11 @@
 
 import functools
 import itertools
-import re
 from collections.abc import Iterator
 
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.grammar import Grammar
+from ifs_jax.systems.random_grammars import sorted_branches
 from ifs_jax.systems.turtle import mirrored, spelt_turn
 
 # For each angle: the turns allowed between two strokes, and the most strokes in a rule whose turns add up to nothing.
@@ -52,10 +52,5 @@ def _plants(bud: str, *longer_branches: str) -> Iterator[str]:
         for chosen, tip in itertools.product(itertools.product(parts, repeat=count), tips):
             body = "F" + "".join(chosen) + tip
             if "[" in "".join(chosen) and 2 <= body.count(bud) <= 5 and (bud == "F" or body.count("F") <= 2):
-                bodies.add(min(_in_order(body), _in_order(mirrored(body))))
+                bodies.add(min(sorted_branches(body), sorted_branches(mirrored(body))))
     return iter(sorted(bodies, key=lambda body: (len(body), body)))
-
-
-def _in_order(body: str) -> str:
-    """Branches from one point draw the same in any order and any number of times."""
-    return re.sub(r"(\[.*?\])+", lambda run: "".join(sorted(set(re.findall(r"\[.*?\]", run[0])))), body)

@@ -47,11 +47,8 @@ def sample_koch_curve(rng: Rng) -> LSystem:
     """One rule that replaces each stroke of a line or a polygon with a path."""
     lattice = _pick(rng, {90: 36, 60: 28, 120: 10, 72: 10, 45: 9, 36: 4, 30: 3})
     while True:
-        turns, angle = (
-            _path(rng, _TURNS[lattice], _pick(rng, {1: 1, 2: 3, 3: 4, 4: 5, 5: 4, 6: 4, 7: 2, 8: 1})),
-            lattice,
-        )
-        corner, sides = 0, 1
+        turns = _path(rng, _TURNS[lattice], _pick(rng, {1: 1, 2: 3, 3: 4, 4: 5, 5: 4, 6: 4, 7: 2, 8: 1}))
+        angle, corner, sides = lattice, 0, 1
         if rng.random() < 0.45:
             corner = _pick(rng, {steps: 1 for steps in (1, 2, 3, 4) if 360 / (steps * lattice) in (3, 4, 5, 6, 8)})
             sides = 360 // (corner * lattice)
@@ -202,15 +199,13 @@ def _drawable(rng: Rng, spellings: Sequence[Rules], angle: int, least_new: float
 
 
 def _both_hands(rules: Mapping[str, str]) -> list[Rules]:
-    """The rules and their mirror image. Branches from one point draw the same in any order, so they are sorted."""
+    """The rules and their mirror image."""
+    return [{letter: sorted_branches(body.translate(hand)) for letter, body in rules.items()} for hand in ({}, MIRROR)]
 
-    def in_order(run: re.Match[str]) -> str:
-        return "".join(sorted(set(re.findall(r"\[.*?\]", run[0]))))
 
-    return [
-        {letter: re.sub(r"(\[[^][]*\]){2,}", in_order, body.translate(hand)) for letter, body in rules.items()}
-        for hand in ({}, MIRROR)
-    ]
+def sorted_branches(word: str) -> str:
+    """Branches from one point draw the same in any order and any number of times."""
+    return re.sub(r"(\[[^][]*\]){2,}", lambda run: "".join(sorted(set(re.findall(r"\[.*?\]", run[0])))), word)
 
 
 def _order(rules: Rules) -> list[str]:
