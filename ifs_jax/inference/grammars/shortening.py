@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from jaxtyping import Complex, Float
 
 from ifs_jax.errors import InputError
 from ifs_jax.inference.lsystem.fit import Fit
@@ -25,15 +26,12 @@ def symbol_count(system: LSystem) -> int:
 def shortened(fit: Fit) -> Fit:
     """The pose follows, so that the strokes stay where they are."""
     fit = plain(fit)
-    figure = _figure(fit.system)
-    while True:
-        forms = (dataclasses.replace(form, mirror=mirror) for form in _shorter(fit.system) for mirror in (False, True))
-        system = next((form for form in forms if np.array_equal(_figure(form), figure)), None)
-        if system is None:
-            return fit
+    figure = _figure(_strokes(fit.system))
+    while system := _first_to_draw(figure, _shorter(fit.system)):
         (old, old_end), (new, new_end) = fit.system.screen_strokes()[0], system.screen_strokes()[0]
         pose = Pose(fit.pose.scale * (old_end - old) / (new_end - new), 0j, fit.pose.stretch)
         fit = plain(dataclasses.replace(fit, system=system, pose=pose.pinned(new, complex(fit.pose.apply(old)))))
+    return fit
 
 
 def plain(fit: Fit) -> Fit:
@@ -116,12 +114,26 @@ def _cuts(word: str, angle: float) -> Iterator[str]:
             yield word[:first] + word[first + 1 : second] + word[second + 1 :]
 
 
-def _figure(system: LSystem) -> np.ndarray:
-    """The middles of the distinct strokes, as seen from the first."""
+def _first_to_draw(figure: Float[np.ndarray, " middle"], forms: Iterator[LSystem]) -> LSystem | None:
+    """Mirrored or not, as the figure needs."""
+    for form in forms:
+        strokes = _strokes(form)
+        for mirror in (False, True):
+            if np.array_equal(_figure(strokes if mirror == form.mirror else strokes.conj()), figure):
+                return dataclasses.replace(form, mirror=mirror)
+    return None
+
+
+def _strokes(system: LSystem) -> Complex[np.ndarray, "stroke 2"]:
+    """There are none if it cannot be drawn."""
     try:
-        strokes = system.screen_strokes()
+        return system.screen_strokes()
     except InputError:
-        return np.empty(0)
+        return np.empty((0, 2), complex)
+
+
+def _figure(strokes: Complex[np.ndarray, "stroke 2"]) -> Float[np.ndarray, " middle"]:
+    """The middles of the distinct strokes, as seen from the first."""
     if not len(strokes):
         return np.empty(0)
     middles = (strokes.mean(1) - strokes[0, 0]) / (strokes[0, 1] - strokes[0, 0])
