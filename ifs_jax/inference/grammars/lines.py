@@ -1,6 +1,7 @@
 """What a drawing's straight lines give away: their weight, the directions they keep to, and the turtle's step."""
 
 import dataclasses
+import functools
 import math
 from typing import NamedTuple
 
@@ -24,11 +25,10 @@ _ACROSS = 2.5
 
 
 class Pen(NamedTuple):
-    """A lone line's profile is `peak` high and has deviation `spread`. Lines add up to `ceiling` at most."""
+    """A lone line's profile is `peak` high and has deviation `spread`."""
 
     peak: float
     spread: float
-    ceiling: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +46,10 @@ class Lines:
 
     def direction_counts(self) -> list[tuple[int, float]]:
         """Numbers of evenly spread directions that the runs may keep to, with the log odds a run, likeliest first."""
+        return self._direction_counts
+
+    @functools.cached_property
+    def _direction_counts(self) -> list[tuple[int, float]]:
         counts, turns = np.arange(2, _MOST_DIRECTIONS + 1)[:, None], np.angle(self.spans)
         if not len(turns):
             return []
@@ -85,7 +89,7 @@ def measure(ink: Ink) -> Lines:
     runs, profiles = _runs(plane, seeds, height / 2)
     order = np.argsort(-abs(runs[:, 1] - runs[:, 0]))
     mass, spread = np.quantile(profiles, 0.35, axis=0) if len(runs) else (2 * height, 0.8)
-    pen = Pen(float(mass / spread / math.sqrt(2 * math.pi)), float(spread), float(plane.max()))
+    pen = Pen(float(mass / spread / math.sqrt(2 * math.pi)), float(spread))
     return Lines(plane, factor, pen, runs[order])
 
 
