@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Complex, Float
 
 from ifs_jax.models.affine_head import SLOTS
-from ifs_jax.systems.attractor import Maps, Matrices, as_rows, chaos_game, contraction, seen_through
+from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, chaos_game, contraction, seen_through
 
 Rng = np.random.Generator
 Linear = Float[np.ndarray, "map 2 2"]
@@ -136,6 +136,4 @@ def _about(linear: Linear, fixed_points: Numbers) -> Matrices:
 
 
 def _joined(linear: Linear, shifts: Numbers) -> Matrices:
-    matrices = np.tile(np.eye(3), (len(linear), 1, 1))
-    matrices[:, :2, :2], matrices[:, 0, 2], matrices[:, 1, 2] = linear, shifts.real, shifts.imag
-    return matrices
+    return as_matrices(np.column_stack([linear.reshape(-1, 4), shifts.real, shifts.imag]))

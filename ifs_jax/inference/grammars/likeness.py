@@ -11,6 +11,7 @@ from jaxtyping import Complex, Float
 from scipy import ndimage
 
 from ifs_jax.inference.grammars.compiling import fast_helper, helper, inlined
+from ifs_jax.inference.imaging import blur
 from ifs_jax.inference.lsystem.ink import Ink
 
 # These are shares of the ink's diameter.
@@ -39,7 +40,7 @@ class Target(NamedTuple):
 
 def target_of(ink: Ink) -> Target:
     factor = _CELLS / max(ink.amounts.shape)
-    amounts = cv2.GaussianBlur(ink.amounts, (0, 0), 0.8)
+    amounts = blur(ink.amounts, 0.8)
     rows, columns = np.nonzero(ink.inked & (amounts >= 0.65 * cv2.dilate(amounts, np.ones((3, 3)))))
     places = (factor * (columns + 1j * rows + (0.5 + 0.5j))).astype(np.complex64)
     cells = np.full([int(side * factor) + 1 for side in amounts.shape], np.nan, np.complex64)
