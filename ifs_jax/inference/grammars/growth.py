@@ -144,6 +144,7 @@ def _find_pixels(plane: Plane, pen: Pen, start: complex, end: complex, strokes: 
 def _share_ink(
     strokes: Strokes, first: int, end: int, sweeps: int, sharpening: float, rest: Float[np.ndarray, " pixel"]
 ) -> None:
+    """Each constant argument would otherwise have `_descend` compiled for it."""
     _descend(strokes, np.int64(first), end, np.int64(sweeps), sharpening, rest)
 
 
