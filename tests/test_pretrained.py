@@ -1,5 +1,10 @@
 """The expected numbers are torchvision's, timm's and lpips's, printed by benchmarks/against_torch.py."""
 
+import hashlib
+import subprocess
+import zipfile
+from pathlib import Path
+
 import jax
 import numpy as np
 import pytest
@@ -61,6 +66,30 @@ def test_lpips_agrees_with_its_authors_package(tmp_path):
     settings.lpips_layers = settings.lpips_backbone
     with pytest.raises(InputError, match="not lpips/weights"):
         load_lpips(settings)
+
+
+def test_lpips_layers_are_cached_if_they_can_be_and_a_bad_download_is_an_input_error(tmp_path, monkeypatch):
+    pytest.importorskip("tensorflow")
+    from ifs_jax.evaluation import perceptual
+
+    def fetch(cache, status=0, member=perceptual._LAYERS_FILE):
+        def pip(command, **_):
+            with zipfile.ZipFile(Path(command[command.index("--dest") + 1]) / "lpips.whl", "w") as wheel:
+                wheel.writestr(member, content)
+            return subprocess.CompletedProcess(command, status)
+
+        monkeypatch.setenv("IFS_JAX_CACHE", str(tmp_path / cache))
+        monkeypatch.setattr(subprocess, "run", pip)
+        return [len(layer) for layer in perceptual._fetch_layers()]
+
+    content = bytes(8000)
+    # Unlike a read-only folder, a file in the cache's place stops root too.
+    (tmp_path / "unwritable").touch()
+    for options, cause in [({"status": 1}, "could not download"), ({"member": "x"}, "no wheel"), ({}, "not lpips/")]:
+        with pytest.raises(InputError, match=cause):
+            fetch("cache", **options)
+    monkeypatch.setattr(perceptual, "_LAYERS_SHA256", hashlib.sha256(content).hexdigest())
+    assert fetch("unwritable") == fetch("cache") == fetch("cache", status=1) == [64, 128, 256, 512, 512]
 
 
 def test_training_starts_from_the_file_and_never_silently_without_it(smoke_config, tmp_path, monkeypatch):
