@@ -18,12 +18,14 @@ def run(study: Study) -> None:
     study = study.on_at_most(_TEST_PICTURES)
     splits = julia_splits(study.trial(julia_count=0).applied_to(study.config).data)
     counts = [(len(splits["train"]) + len(splits["validation"])) * quarter // 4 for quarter in _QUARTERS]
-    runs = [study.trial(paradigm=study.config.experiments.data_size_paradigm, julia_count=count) for count in counts]
-    trials = {f"{trial.title}, {trial.julia_count:,} pictures": trial for trial in runs}
-    study.prepare(runs, ["julia"])
+    trials = {}
+    for count in counts:
+        trial = study.trial(paradigm=study.config.experiments.data_size_paradigm, julia_count=count)
+        trials[f"{trial.title}, {count:,} pictures"] = trial
+    study.prepare(list(trials.values()), ["julia"])
     curves = {
-        ALONE: [study.alone(trial, "julia").scores for trial in runs],
-        NEAREST: [study.baselines(trial, "julia")[NEAREST].scores for trial in runs],
+        ALONE: [study.alone(trial, "julia").scores for trial in trials.values()],
+        NEAREST: [study.baselines(trial, "julia")[NEAREST].scores for trial in trials.values()],
     }
     nearest = {f"Nearest of {count:,} pictures": scores for count, scores in zip(counts, curves[NEAREST], strict=True)}
     tables = [study.table("julia", trials, list(trials)[-1]), Table(NEAREST, nearest)]
