@@ -10,7 +10,10 @@ from configs import smoke
 from ifs_jax.backend import keep_compilations
 from ifs_jax.errors import InputError
 from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiments, study
-from ifs_jax.inference.effort import EFFORTS, NORMAL
+from ifs_jax.inference.effort import EFFORTS, Effort
+
+# Barely trained networks lead to no match, so every search runs to its end.
+SLIGHT = Effort(julia_starts=2048, julia_finalists=1, lsystem_shortlist=20, grammar_rounds=1, deduction_work=1e6)
 
 
 def tiny_config():
@@ -31,7 +34,8 @@ def workdir(tmp_path_factory):
         patch.setattr(encoders, "PAPER_ENCODERS", ("compact",))
         patch.setattr(encoders, "_SEEDS", 2)
         patch.setattr(data_size, "_QUARTERS", (2, 4))
-        patch.setitem(EFFORTS, "deep", NORMAL)
+        patch.setitem(EFFORTS, "normal", SLIGHT)
+        patch.setitem(EFFORTS, "deep", SLIGHT)
         run_experiments("all", tiny_config(), folder)
     return folder
 
