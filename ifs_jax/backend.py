@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from pathlib import Path
 
 import jax
@@ -15,6 +16,8 @@ def cache_folder() -> Path:
 def set_up_program() -> None:
     """For programs, not libraries: it changes JAX's process-wide settings."""
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        # Without a writable cache, the only loss is time.
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 

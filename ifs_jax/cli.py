@@ -1,5 +1,6 @@
 """The `ifs-jax` command: flags in, one call out."""
 
+import gc
 import importlib
 import logging
 import os
@@ -8,6 +9,14 @@ from collections.abc import Sequence
 
 from ifs_jax.errors import InputError, complain
 from ifs_jax.flags import parse
+
+
+def program() -> int:
+    # Imports and compilers make millions of objects that last, and Python would keep searching them for garbage.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

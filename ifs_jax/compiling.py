@@ -25,3 +25,10 @@ def with_options(**options: Any) -> Callable[[Function], Function]:
 
 # Where no value is infinite or NaN, and the order of sums does not matter.
 fast = with_options(fastmath=True)
+
+
+@numba.njit(inline="always")
+def put(row: Any, values: tuple) -> None:
+    """`row[:] = values`, which like any assignment of an array takes numba seconds to compile."""
+    for index in range(len(values)):
+        row[index] = values[index]

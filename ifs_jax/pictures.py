@@ -8,6 +8,7 @@ from jaxtyping import Shaped
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ifs_jax.errors import InputError
+from ifs_jax.formats.files import files_in
 
 # The largest picture that `render` makes.
 MAX_PIXELS = 16_384**2
@@ -15,9 +16,7 @@ ENDINGS = frozenset(".png .jpg .jpeg .jfif .webp .avif .gif .bmp .tif .tiff .ppm
 
 
 def picture_files(folder: Path) -> list[Path]:
-    """The pictures in and below a folder, by name. Hidden files are left out."""
-    files = (file for file in folder.rglob("*") if file.suffix.lower() in ENDINGS and not file.is_dir())
-    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+    return files_in(folder, ENDINGS)
 
 
 def read_picture(path: Path) -> Image.Image:

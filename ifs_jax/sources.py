@@ -13,7 +13,7 @@ from ifs_jax.systems import Julia
 
 def entries_of(source: str | os.PathLike[str], family: str | None = None) -> list[Entry]:
     """A file of that name comes first. `family` chooses between catalogue entries of one name."""
-    if not isinstance(source, str) or os.path.exists(source):
+    if not isinstance(source, str) or os.path.exists(source) or os.sep in source[:2]:
         return read_entries(Path(source))
     if (c := typed_c(source)) is not None:
         return [Entry.parsed("julia", source, lambda: Julia(c))]

@@ -15,6 +15,8 @@ _FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation")
 def given_entries(options: Namespace) -> list[Entry]:
     if sum((bool(options.source), options.c is not None, options.axiom is not None)) != 1:
         raise InputError("give one system: a file, a catalogue name, a value of c, or --axiom with --rule and --angle")
+    if not options.source and (options.entry or options.family):
+        raise InputError("--entry and --family choose among the systems of a file or the catalogue")
     if options.rule and options.axiom is None:
         raise InputError("--rule needs --axiom")
     if options.axiom is not None:
@@ -34,5 +36,7 @@ def adjusted(system: System, options: Namespace) -> System:
     changes = {name: value for name in _FIELDS if (value := vars(options)[name]) is not None}
     if foreign := [name for name in changes if not hasattr(system, name)]:
         raise InputError(f"a system of family {system.family} takes no --{foreign[0].replace('_', '-')}")
+    if getattr(system, "dialect", None) and {"draw", "move"} & set(changes):
+        raise InputError("Fractint's turtle has its own letters, and takes no --draw or --move")
     system = dataclasses.replace(system, **changes)
     return system.recoloured(options.colours, options.background) if options.colours or options.background else system

@@ -1,6 +1,7 @@
 """`ifs-jax infer`."""
 
 import json
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,7 +52,7 @@ def run(options: Namespace) -> int:
 
 
 def _answered(path: Path, solver: Solver, options: Namespace) -> tuple[Image.Image, Answer]:
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{path} holds no pictures")
     picture = edge_picture(read_picture(path)) if options.edges else read_picture(path)
     try:
@@ -64,5 +65,5 @@ def _answered(path: Path, solver: Solver, options: Namespace) -> tuple[Image.Ima
 def _inputs(paths: list[Path]) -> Iterator[Path]:
     """Folders give their pictures, less the comparisons of earlier runs; a folder with none gives itself."""
     for path in paths:
-        files = picture_files(path) if path.is_dir() else []
+        files = picture_files(path) if os.path.isdir(path) else []
         yield from [file for file in files if not file.name.endswith(COMPARISON_ENDING)] or [path]

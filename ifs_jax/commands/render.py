@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     entries, out = given_entries(options), Path(options.out)
     # Mistakes that would spoil every entry are reported once.
     frame_shape(options.size, 1)
-    if out.suffix and not out.is_dir() and not options.out.endswith(("/", os.sep)):
+    if out.suffix and not os.path.isdir(out) and not options.out.endswith(("/", os.sep)):
         if options.format and out.suffix.lower() != f".{options.format}":
             raise InputError(f"--format={options.format} is for a folder, and {out} has its own ending")
         _draw(chosen(entries, None, options.source), out, options)

@@ -1,7 +1,6 @@
 """Which labelled systems go into each split: drawn from a seed, or read from the authors' lists."""
 
 import functools
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.rows import Rows
 from ifs_jax.errors import InputError
 from ifs_jax.formats.captions import from_caption
-from ifs_jax.formats.files import blaming, read_json
+from ifs_jax.formats.files import blaming, json_values, read_json, read_text
 from ifs_jax.formats.library import read_library
 from ifs_jax.systems import Julia, LSystem
 from ifs_jax.systems.grammar import START, sample_challenging
@@ -119,4 +118,4 @@ def _listed_julias(path: Path) -> list[Julia]:
 
 def _listed_lsystems(path: Path) -> list[LSystem]:
     with blaming(path):
-        return [from_caption(json.loads(line)["caption"]) for line in path.read_bytes().splitlines() if line.strip()]
+        return [from_caption(str(line.get("caption"))) for line in json_values(read_text(path))]

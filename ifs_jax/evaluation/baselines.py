@@ -1,6 +1,7 @@
 """Answers that take no learning, to show what each metric gives away."""
 
 import collections
+import itertools
 import statistics
 from collections.abc import Iterable
 
@@ -16,6 +17,8 @@ from ifs_jax.systems import Affine, Julia, LSystem, System
 Pictures = UInt8[np.ndarray, "batch height width 3"]
 NEAREST = "Nearest training picture"
 _COMPARED_SIZE = 128
+# The training pictures are read once for so many batches, so that a larger test set takes no more memory.
+_BATCHES_AT_ONCE = 64
 # In the default framing, it covers every attractor.
 _SQUARE = Affine(tuple((0.5, 0, 0, 0.5, x, y, 0.25) for x in (0, 1) for y in (0, 1)))
 
@@ -55,7 +58,13 @@ def mean_system(systems: Iterable[System]) -> System:
 
 def nearest_pictures(training: Split, batches: Iterable[Pictures]) -> list[System]:
     """The system of the training picture whose grey pixels have the highest cosine with each picture's."""
-    wanted = np.concatenate([unit_pixels(pictures) for pictures in batches])
+    pixels, found = map(unit_pixels, batches), list[System]()
+    while some := list(itertools.islice(pixels, _BATCHES_AT_ONCE)):
+        found += _nearest(training, np.concatenate(some))
+    return found
+
+
+def _nearest(training: Split, wanted: Float[np.ndarray, "picture pixel"]) -> list[System]:
     best = np.full(len(wanted), -np.inf)
     found: dict[int, System] = {}
     for batch in training.batches():

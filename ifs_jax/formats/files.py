@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,12 +25,16 @@ def blaming(source: Path | str) -> Iterator[None]:
         field = ".".join(str(part) for part in first["loc"])
         cause = "unknown field" if first["type"] == "unexpected_keyword_argument" else first["msg"]
         raise InputError(": ".join(filter(None, [str(source), field, cause.removeprefix("Value error, ")]))) from error
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{source}: not valid JSON: {error}") from error
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
+
+
+def files_in(folder: Path, endings: Collection[str]) -> list[Path]:
+    """Those in and below the folder with these endings in any case, by name. What is hidden is left out."""
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in endings and not file.is_dir())
+    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
 
 
 def read_text(path: Path) -> str:
@@ -41,8 +45,15 @@ def read_text(path: Path) -> str:
     return content.decode(json.detect_encoding(content), "replace")
 
 
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from error
+
+
 def read_json(path: Path) -> Any:
-    return json.loads(read_text(path))
+    return parse_json(read_text(path))
 
 
 def json_values(text: str) -> list[Any]:
@@ -53,8 +64,8 @@ def json_values(text: str) -> list[Any]:
     text = text.replace("\N{MINUS SIGN}", "-")
     lines = list(filter(None, map(str.strip, text.split("\n"))))
     if len(lines) > 1 and all(line[0] + line[-1] == "{}" for line in lines):
-        return list(map(json.loads, lines))
-    content = json.loads(text)
+        return list(map(parse_json, lines))
+    content = parse_json(text)
     return content if isinstance(content, list) else [content]
 
 

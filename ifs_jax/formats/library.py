@@ -1,6 +1,7 @@
 """Collections of L-systems and affine systems, in our files, Fractint's, or those of the paper's authors."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ifs_jax.errors import InputError, printable
-from ifs_jax.formats.files import blaming, json_values, read_text
+from ifs_jax.formats.files import blaming, files_in, json_values, read_text
 from ifs_jax.formats.fractint.l_reading import in_plain_terms
 from ifs_jax.formats.reading import FRACTINT_READERS, read_entries
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.systems import Affine, LSystem, System
 from ifs_jax.systems.fractint_turtle import without_pens
 from ifs_jax.systems.grammar import START, Grammar
+from ifs_jax.systems.lsystem import MAX_ITERATIONS
 
 # Besides its own iteration count, an entry is tried at each count that gives this many strokes.
 _STROKE_RANGE = (6, 150_000)
@@ -30,9 +32,7 @@ class Library(NamedTuple):
 
 def read_library(path: Path) -> Library:
     """The entries of one file, or of every library file in a folder. Julia sets among them are passed over."""
-    files = [path]
-    if path.is_dir():
-        files = sorted(f for f in path.rglob("*") if f.suffix.lower() in _ENDINGS and not f.name.startswith("."))
+    files = files_in(path, _ENDINGS) if os.path.isdir(path) else [path]
     entries = [entry for file in files for entry in _entries(file)]
     if not any(entries):
         raise InputError(f"{path}: holds no L-system and no affine system")
@@ -86,6 +86,6 @@ def as_entry(system: LSystem, default_name: str = "") -> Grammar:
 
 
 def likely_iteration_counts(system: LSystem, stroke_range: tuple[int, int] = _STROKE_RANGE) -> tuple[int, ...]:
-    strokes = system.turtle.sizes(min(system.iterations + _EXTRA_ITERATIONS, 1000))[:, 0]
+    strokes = system.turtle.sizes(min(system.iterations + _EXTRA_ITERATIONS, MAX_ITERATIONS))[:, 0]
     fitting = np.flatnonzero((strokes >= stroke_range[0]) & (strokes <= stroke_range[1]))
     return tuple(fitting[fitting >= system.iterations - _EXTRA_ITERATIONS].tolist())

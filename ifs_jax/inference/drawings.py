@@ -15,7 +15,6 @@ from ifs_jax.inference.affine.figure import figures_in
 from ifs_jax.inference.allowance import is_spent
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import GLANCE, Effort
-from ifs_jax.inference.grammars.search import discover
 from ifs_jax.inference.imaging import detail_correlation
 from ifs_jax.inference.lsystem import search as lsystem_search
 from ifs_jax.inference.lsystem.index import Index
@@ -52,6 +51,9 @@ class Drawings:
         if known := self._known_lsystem(ink, proposals, effort):
             yield known
         if not ink.is_filled and (insist or ink.is_connected) and not (known and is_spent()):
+            # It takes half a second to import, and most pictures never need it.
+            from ifs_jax.inference.grammars.search import discover
+
             near = [known.system, *(other.system for other in known.runners_up)] if known else []
             seeds = [each for each in (*near, *proposals) if isinstance(each, LSystem) and not each.dialect]
             yield from discover(ink, seeds, effort)

@@ -1,4 +1,4 @@
-"""How many candidates each search tries. Counts, not seconds, so that a busy machine gives the same answer."""
+"""Which searches there are, and how much each tries. Counts, not time, so that a busy machine gives the same answer."""
 
 import dataclasses
 import math
@@ -16,6 +16,8 @@ class Effort:
     deduction_work: float = 2e7
     affine_classics: int = 4
     affine_rounds: int = 8
+    # The figure as it is, and then as a sparse cloud with its gaps filled in.
+    affine_views: int = 3
     # For fitting a picture's shading: how many populations, and the numbers of maps that share them.
     # With no numbers, only a match is wanted.
     affine_epochs: int = 2
@@ -23,8 +25,8 @@ class Effort:
     # A family and region with lower odds than this is not searched.
     least_odds: float = 4e-3
     # In allowance.py's seconds, which are counted and not timed: for the picture, and for one family in one region.
-    seconds: float = 6.5
-    attempt_seconds: float = 4.5
+    seconds: float = 7.0
+    attempt_seconds: float = 6.0
 
 
 NORMAL = Effort()
@@ -47,8 +49,11 @@ DEEP = Effort(
 # At deep effort, for Julia sets in what looks like a line drawing.
 SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5, attempt_seconds=math.inf)
 # For affine maps as a long shot.
-BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1, attempt_seconds=2)
+BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1, attempt_seconds=2.5)
 # For a family that is only a second thought.
-GLANCE = Effort(lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_counts=(), attempt_seconds=1.2)
+GLANCE = Effort(
+    lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_views=1, affine_counts=(), attempt_seconds=1.6
+)
 # With "none" there is no search: the answer is the network's own.
 EFFORTS = {"none": None, "normal": NORMAL, "deep": DEEP}
+FAMILIES = ("julia", "mandelbrot", "lsystem", "affine")

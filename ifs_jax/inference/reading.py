@@ -17,6 +17,7 @@ from ifs_jax.systems import Julia
 
 _USUAL_KINDS = {"julia": 0.5, "lsystem": 0.4, "mandelbrot": 0.1}
 _SOLID_ODDS = 0.05
+_PATCH_SHARE = 0.1
 
 
 class Reading(NamedTuple):
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     view_odds: Odds | None
     # Broad ink in one tone. The network takes that for a Julia set, and the L-system search is slow on it.
     is_solid: bool = False
+    # Solid in places, as a fern is, and a line drawing seldom.
+    has_patches: bool = False
 
     @property
     def odds(self) -> Odds:
@@ -45,7 +48,10 @@ def read(network: Network | None, picture: Image.Image) -> Reading:
     reading = _read(network, picture, drawing_odds)
     # Just behind L-systems, which are quicker to rule out. Any figure on a plain ground has a chance.
     odds = max(0.9 * reading.kinds.get("lsystem", 0), 0.03 * ((amounts <= 3).mean() > 0.25))
-    return reading._replace(kinds=reading.kinds | {"affine": odds}, is_solid=drawing_odds == _SOLID_ODDS)
+    patches = cv2.erode((amounts > amounts.max() / 2).view(np.uint8), np.ones((5, 5))).sum()
+    has_patches = drawing_odds > _SOLID_ODDS and patches > _PATCH_SHARE * (amounts > 12).sum()
+    kinds = reading.kinds | {"affine": odds}
+    return reading._replace(kinds=kinds, is_solid=drawing_odds == _SOLID_ODDS, has_patches=bool(has_patches))
 
 
 def _read(network: Network | None, picture: Image.Image, drawing_odds: float) -> Reading:

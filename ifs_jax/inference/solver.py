@@ -16,16 +16,14 @@ from ifs_jax.inference.allowance import Allowance, counting
 from ifs_jax.inference.answer import RUNNERS_UP, Answer, Box, Finding, Interrupted, RunnerUp
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, GLANCE, NORMAL, SECOND_LOOK, Effort
+from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, FAMILIES, GLANCE, NORMAL, SECOND_LOOK, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.reading import known_kinds
 from ifs_jax.inference.regions import is_blank
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.network import Network
-from ifs_jax.models.view_head import KINDS
 
-FAMILIES = (*KINDS, "affine")
 # Low scores are mostly chance, so between poor fits the network's choice of family stands.
 _FAMILY_HEAD_START = 0.3
 _LONG_SHOT, _HEATS_FOR_LONG_SHOTS = 0.05, 3
@@ -127,8 +125,8 @@ class Solver:
     def _findings(self, picture: Image.Image, allowance: Allowance) -> Iterator[tuple[Finding, Attempt]]:
         attempts = sorted(attempts_at(picture, self._network, self._family), key=lambda attempt: -attempt.weight)
         for attempt in attempts if self._effort and len(attempts) > 1 else ():
-            # A tile or a carpet is quickly found, and would otherwise wait for every other search.
-            if attempt.family == "affine" and attempt.reading.is_solid:
+            # A tile, a carpet or a fern is quickly found, and would otherwise wait for every other search.
+            if attempt.family == "affine" and (attempt.reading.is_solid or attempt.reading.has_patches):
                 allowance.allow(_SOLID_SECONDS - allowance.spent)
                 finding = self._drawings.affine(attempt.part, GLANCE, insist=False)
                 if finding and finding.matches:

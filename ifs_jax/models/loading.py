@@ -1,6 +1,7 @@
 """Finds a trained network: the one that ships, a weights file, or a run's best checkpoint."""
 
 import functools
+import os
 from pathlib import Path
 
 import jax
@@ -18,7 +19,7 @@ SHIPPED = Path(__file__).parent / "shipped.safetensors"
 def load_network(source: Path | None = None) -> Network:
     if source is None:
         return _shipped()
-    if not source.is_dir():
+    if not os.path.isdir(source):
         spec, variables = read_weights(source)
         with blaming(source):
             return Network(ModelSpec(**spec), jax.device_put(variables))

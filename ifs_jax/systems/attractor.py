@@ -190,7 +190,9 @@ def _flood(
     # Memory that is never written to costs nothing.
     room = taken.size + count + spare
     points, makers, parents = np.empty((room, 2)), np.empty(room, np.int32), np.empty(room, np.int32)
-    points[:count], makers[:count], parents[:count] = seeds, np.arange(count), np.arange(count)
+    for index in range(count):
+        points[index, 0], points[index, 1] = seeds[index, 0], seeds[index, 1]
+        makers[index] = parents[index] = index
     done = 0
     while done < count:
         for maker in range(len(matrices)):

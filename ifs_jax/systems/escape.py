@@ -14,11 +14,8 @@ _BLOCK = 4
 # A point that has escaped holds its count as a multiple of this, which no orbit reaches within the radius.
 _ESCAPED = 2.0**70
 _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
-# Columns of a kernel row: z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0), then c and the escape radius.
-ROW = ("xu", "xv", "x0", "yu", "yv", "y0", "c_real", "c_imag", "radius")
-# What `orbit_ends` gives for each point.
-ENDS = ("count", "x", "y", "nearest", "slope")
 
+# A kernel row is xu, xv, x0, yu, yv, y0, c and the escape radius, with z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0).
 Rows = Float[ArrayLike, "system 9"]
 Points = Float[ArrayLike, "2 point"]
 Values = Float[Array, "system point"]
@@ -87,7 +84,7 @@ def escape_counts(rows: Rows, points: Points, depth: int, smooth: bool = False, 
 
 @functools.partial(jax.jit, static_argnames="mandelbrot", compiler_options=_WIDE_VECTORS)
 def orbit_ends(rows: Rows, points: Points, depth: int, mandelbrot: bool = False) -> Float[Array, "end system point"]:
-    """ENDS: the count, the last z, the least |z| on the way, and the size of the last z's derivative by the point."""
+    """The count, the last z, the least |z| on the way, and the size of the last z's derivative by the point."""
 
     def note(notes: tuple[States, Values, States], x: Values, y: Values, alive: Alive) -> Any:
         last, nearest, slope = notes

@@ -7,7 +7,7 @@ import string
 import numpy as np
 from jaxtyping import Bool, Complex, Float, Int, UInt8
 
-from ifs_jax.compiling import compiled
+from ifs_jax.compiling import compiled, put
 from ifs_jax.errors import InputError
 from ifs_jax.systems.turtle import ABOUT, DRAW, LEFT, MOVE, NEGATE, NOTHING, RESTORE, RIGHT, SAVE, Turtle
 
@@ -131,7 +131,7 @@ def _walk(
         elif action in (DRAW, MOVE):
             start, position = position, position + step * (second if amount else heading)
             if action == DRAW and step != 0:
-                strokes[drawn], pens[drawn] = (start, position), pen
+                strokes[drawn, 0], strokes[drawn, 1], pens[drawn] = start, position, pen
                 drawn, length = drawn + 1, length + step
             elif not step < 1e100:
                 return 1, step
@@ -153,7 +153,7 @@ def _walk(
         elif action == SAVE:
             if opened == len(saved):
                 return -1, length
-            saved[opened] = (position, heading, second, complex(step, pen), 1j * negated)
+            put(saved[opened], (position, heading, second, complex(step, pen), 1j * negated))
             opened += 1
         elif action == RESTORE:
             opened -= 1

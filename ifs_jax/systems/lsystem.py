@@ -12,6 +12,7 @@ from PIL import Image
 from pydantic import AfterValidator, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
 
+from ifs_jax.errors import InputError
 from ifs_jax.systems import fractint_turtle, raster
 from ifs_jax.systems.drawable import Drawable, Painter
 from ifs_jax.systems.fields import MAX_SIDE, STRICT, Colour, Point, Positive, frame_shape
@@ -20,6 +21,8 @@ from ifs_jax.systems.raster import Pose
 from ifs_jax.systems.turtle import COMMANDS, Turtle
 
 MAX_ITERATIONS = 1000
+# Counting each time that a pixel is inked again.
+MAX_INKED_PIXELS = 10_000_000_000
 PAPER_LINE_WIDTH = 3.1 / 5120
 # A pixel, at the usual size.
 PIXEL_LINE_WIDTH = 0.001
@@ -88,6 +91,11 @@ class LSystem(Drawable):
         vars(self).update(letters, axiom=capitals(self.axiom), rules=rules)
 
     @property
+    def words(self) -> str:
+        """The axiom and the right sides of the rules, run together."""
+        return self.axiom + "".join(self.rules.values())
+
+    @property
     def turtle(self) -> Turtle:
         return _turtle(self.axiom, self.rules, self.draw, self.move, self.dialect)  # type: ignore[arg-type]
 
@@ -150,9 +158,12 @@ class LSystem(Drawable):
         """The raster takes its own samples."""
         strokes, side = self.screen_strokes(), max(height, width)
         whole, colours = self.pose(strokes, height, width), self.stroke_colours(len(strokes))
+        line = self.line_width * side
+        if len(strokes) * line * min(line + abs(whole.scale), side) > MAX_INKED_PIXELS:
+            raise InputError(f"{len(strokes):,} strokes of this width ink more than {MAX_INKED_PIXELS:,} pixels")
 
         def paint(rows: range) -> Image.Image:
-            drawing = whole._replace(origin=whole.origin - 1j * rows.start), self.line_width * side, (len(rows), width)
+            drawing = whole._replace(origin=whole.origin - 1j * rows.start), line, (len(rows), width)
             shares = raster.coverage(strokes, *drawing, side <= _LARGEST_FINE_SIZE)
             shares *= 255
             shades = shares.round(out=shares).astype(np.uint8)

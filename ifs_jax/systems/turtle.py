@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 from jaxtyping import Complex, Float, Int, UInt8
 
-from ifs_jax.compiling import compiled, fast
+from ifs_jax.compiling import compiled, fast, put
 from ifs_jax.errors import InputError
 
 COMMANDS = "+-|![]"
 MAX_STROKES = 10_000_000
 MAX_SYMBOLS = 200_000_000
 MAX_OPEN_BRACKETS = 1_000_000
+MAX_WRITTEN = 1_000_000
 
 LEFT, RIGHT, ABOUT, NEGATE, SAVE, RESTORE, DRAW, MOVE, NOTHING = range(9)
 MIRROR = str.maketrans("+-", "-+")
@@ -34,6 +35,8 @@ class Turtle:
         return list(word)
 
     def __init__(self, axiom: str, rules: Mapping[str, str], draw: str, move: str) -> None:
+        if len(axiom) + sum(map(len, rules.values())) > MAX_WRITTEN:
+            raise InputError(f"the axiom and rules have more than {MAX_WRITTEN:,} symbols")
         start, words = self.split(axiom), {letter: self.split(body) for letter, body in rules.items()}
         self._symbols = symbols = list(dict.fromkeys(itertools.chain(COMMANDS, start, words, *words.values())))
         number = {symbol: index for index, symbol in enumerate(symbols)}
@@ -77,15 +80,22 @@ def word_sizes(
     bodies: Int[np.ndarray, " part"], starts: Int[np.ndarray, " body"], actions: Int[np.ndarray, " symbol"], last: int
 ) -> Float[np.ndarray, "iteration 3"]:
     axiom = len(actions)
-    sizes, totals = np.ones((axiom + 1, 3)), np.zeros((last + 1, 3))
-    sizes[:axiom, 0], sizes[:axiom, 2] = actions == DRAW, actions == SAVE
+    sizes, totals = np.zeros((2, axiom + 1, 3)), np.zeros((last + 1, 3))
+    for symbol in range(axiom):
+        sizes[0, symbol, 0], sizes[0, symbol, 1], sizes[0, symbol, 2] = (
+            actions[symbol] == DRAW,
+            1,
+            actions[symbol] == SAVE,
+        )
     for iteration in range(last + 1):
-        grown = np.zeros_like(sizes)
-        for body in range(axiom + 1):
-            for part in bodies[starts[body] : starts[body + 1]]:
-                for kind in range(3):
-                    grown[body, kind] += sizes[part, kind]
-        sizes, totals[iteration] = grown, grown[axiom]
+        old, new = iteration % 2, 1 - iteration % 2
+        for kind in range(3):
+            for body in range(axiom + 1):
+                size = 0.0
+                for place in range(starts[body], starts[body + 1]):
+                    size += sizes[old, bodies[place], kind]
+                sizes[new, body, kind] = size
+            totals[iteration, kind] = sizes[new, axiom, kind]
     return totals
 
 
@@ -117,14 +127,14 @@ def walk(
     entries = np.empty((iterations + 2, 2), np.complex128)
     position, heading, negated, opened, drawn = 0j, 1 + 0j, 0, 0, 0
     depth = iterations
-    calls[depth] = (axiom, starts[axiom], 0, 0, 0, 0)
+    put(calls[depth], (axiom, starts[axiom], 0, 0, 0, 0))
     while depth <= iterations:
         caller, cursor = calls[depth, 0], calls[depth, 1]
         if cursor == starts[caller + 1]:
             _, _, was_negated, was_open, first, fewest = calls[depth]
             if opened == was_open and fewest >= was_open:
-                known[caller, depth, was_negated] = (first, drawn, 1 + (negated != was_negated))
-                poses[caller, depth, was_negated] = (entries[depth, 0], entries[depth, 1], position, heading)
+                put(known[caller, depth, was_negated], (first, drawn, 1 + (negated != was_negated)))
+                put(poses[caller, depth, was_negated], (entries[depth, 0], entries[depth, 1], position, heading))
             depth += 1
             calls[depth, 5] = min(calls[depth, 5], fewest)
             continue
@@ -134,8 +144,8 @@ def walk(
             first, end, outcome = known[symbol, depth - 1, negated]
             if outcome == 0:
                 depth -= 1
-                calls[depth] = (symbol, starts[symbol], negated, opened, drawn, opened)
-                entries[depth] = (position, heading)
+                put(calls[depth], (symbol, starts[symbol], negated, opened, drawn, opened))
+                entries[depth, 0], entries[depth, 1] = position, heading
                 continue
             start, start_heading, finish, finish_heading = poses[symbol, depth - 1, negated]
             spin = heading / start_heading
@@ -149,7 +159,7 @@ def walk(
             continue
         action = actions[symbol]
         if action == DRAW:
-            strokes[drawn] = (position, position + heading)
+            strokes[drawn, 0], strokes[drawn, 1] = position, position + heading
             position += heading
             drawn += 1
         elif action == MOVE:
@@ -163,12 +173,12 @@ def walk(
         elif action == SAVE:
             if opened == len(saved):
                 return SAVE
-            saved[opened] = (position, heading)
+            saved[opened, 0], saved[opened, 1] = position, heading
             opened += 1
         elif action == RESTORE:
             if opened == 0:
                 return RESTORE
             opened -= 1
-            position, heading = saved[opened]
+            position, heading = saved[opened, 0], saved[opened, 1]
             calls[depth, 5] = min(calls[depth, 5], opened)
     return NOTHING

@@ -1,5 +1,6 @@
 """The frames of an animation, as systems, and their file."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ ENDINGS = (".gif", ".webp", ".png")
 # In milliseconds: a frame of a smooth motion, the most for one of a few stages, and the pause on the last.
 _FRAME, _STAGE, _PAUSE = 60, 600, 1500
 _MOST_PIECES, _MOST_POINTS = 20_000, 2_000_000
+_HALVINGS = 8
 _USUAL_ZOOMS = {"julia": 30.0, "mandelbrot": 100.0, "lsystem": 6.0, "affine": 30.0}
 
 
@@ -52,18 +54,25 @@ def film(
 
 def _growth(system: System, frames: int) -> list[System]:
     if isinstance(system, Affine):
-        rounds = system.iterations or min(int(np.log(_MOST_PIECES) / np.log(max(len(system.maps), 2))), 14)
-        if system.iterations or attractor.contraction(system.matrices) ** rounds < 0.02:
-            return [*(dataclasses.replace(system, iterations=count) for count in range(rounds)), system]
+        most = min(int(np.log(_MOST_PIECES) / np.log(max(len(system.maps), 2))), 14)
+        rounds = most if system.iterations is None else system.iterations
+        if system.iterations is not None or attractor.contraction(system.matrices) ** rounds < 0.02:
+            return [
+                *(dataclasses.replace(system, iterations=count) for count in _some(range(rounds), frames - 1)),
+                system,
+            ]
         # The pieces of a slow map stay large, so the chaos game is shown instead.
         counts = np.geomspace(100, system.points or _MOST_POINTS, frames - 1).astype(int).tolist()
         return [*(dataclasses.replace(system, points=count) for count in counts), system]
     if isinstance(system, LSystem):
-        drawn = np.flatnonzero(system.turtle.sizes(system.iterations)[:, 0])
-        counts = drawn[np.unique(np.linspace(0, len(drawn) - 1, frames).astype(int))].tolist() if len(drawn) else [0]
+        counts = _some(np.flatnonzero(system.turtle.sizes(system.iterations)[:, 0]).tolist(), frames) or [0]
     else:
         counts = np.unique(np.geomspace(1, system.iterations, frames).round().astype(int)).tolist()
     return [dataclasses.replace(system, iterations=count) for count in counts]
+
+
+def _some(counts: Sequence[int], most: int) -> list[int]:
+    return [counts[round(place)] for place in np.linspace(0, len(counts) - 1, min(most, len(counts)))]
 
 
 def _zoom(system: System, frames: int, factor: float, at: tuple[float, float] | None) -> list[System]:
@@ -85,17 +94,29 @@ def _sweep(system: System, frames: int, sweep: str | None) -> Film:
         return Film([with_value(system, "c", value) for value in values.tolist()], is_circular=True)
     if sweep is None and isinstance(system, Mandelbrot):
         return Film([with_value(system, "rotation", system.rotation + 360 * part) for part in circle], is_circular=True)
-    name, start, end = _usual_sweep(system) if sweep is None else _parsed(sweep)
+    if sweep is not None:
+        return _between(system, frames, *_parsed(sweep))
+    name, middle, reach = _usual_sweep(system)
+    # A sheared map may stop contracting when it is turned only a little.
+    for _ in range(_HALVINGS):
+        with contextlib.suppress(ValueError):
+            return _between(system, frames, name, middle - reach, middle + reach)
+        reach /= 2
+    return _between(system, frames, name, middle, middle)
+
+
+def _between(system: System, frames: int, name: str, start: complex, end: complex) -> Film:
     eased = (1 - np.cos(np.linspace(0, np.pi, frames))) / 2
     return Film([whole(with_value(system, name, start + (end - start) * part)) for part in eased.tolist()], True)
 
 
-def _usual_sweep(system: System) -> tuple[str, complex, complex]:
+def _usual_sweep(system: System) -> tuple[str, float, float]:
+    """The parameter, its value, and how far it goes either way."""
     if isinstance(system, LSystem):
-        return "angle", system.angle - reach_of_angle(system), system.angle + reach_of_angle(system)
+        return "angle", system.angle, reach_of_angle(system)
     assert isinstance(system, Affine)
     index = int(attractor.rates(system.matrices).argmax())
-    return f"turn{index + 1}", -40 * slack(system, index), 40 * slack(system, index)
+    return f"turn{index + 1}", 0, 40 * slack(system, index)
 
 
 def _parsed(sweep: str) -> tuple[str, complex, complex]:

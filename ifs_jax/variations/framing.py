@@ -6,6 +6,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from ifs_jax.inference.imaging import blur
 from ifs_jax.systems import Affine, LSystem, System
 from ifs_jax.systems.attractor import as_rows
 
@@ -31,7 +32,7 @@ def detailed_place(system: System, factor: float, rng: np.random.Generator | Non
     place, zoom = np.array([0.5, 0.5]), 1.0
     while True:
         grey = np.asarray(system.zoomed(zoom, (place[0], place[1])).preview(_SIDE).convert("L"), np.float32)
-        detail = cv2.GaussianBlur(abs(cv2.Laplacian(grey, cv2.CV_32F)), (0, 0), 2)
+        detail = blur(abs(cv2.Laplacian(grey, cv2.CV_32F)), 2)
         offsets = np.meshgrid(*((np.arange(side) + 0.5) / side - 0.5 for side in grey.shape[::-1]))
         merit = (detail + 1e-3) * np.exp(-6 * np.hypot(*offsets) ** 2)
         best = (merit * (rng.random(merit.shape) ** 30 if rng else 1)).argmax()

@@ -1,12 +1,13 @@
 """Systems near a given one that are worth looking at, and that differ from each other."""
 
 import contextlib
+import numbers
 
-import cv2
 import numpy as np
 from jaxtyping import Float
 
 from ifs_jax.errors import InputError
+from ifs_jax.inference.imaging import blur
 from ifs_jax.systems import System
 from ifs_jax.variations.changes import Variation, changed
 from ifs_jax.variations.framing import whole
@@ -22,8 +23,8 @@ _LEAST_DETAIL = 0.5
 
 def nearby(system: System, count: int, amount: float, seed: int) -> list[Variation]:
     """There are fewer than `count` only if the system hardly can be varied."""
-    if not 1 <= count <= MAX_COUNT:
-        raise InputError(f"the count must be from 1 to {MAX_COUNT}, not {count}")
+    if not isinstance(count, numbers.Integral) or count not in range(1, MAX_COUNT + 1):
+        raise InputError(f"the count must be a whole number from 1 to {MAX_COUNT}, not {count}")
     if not _AMOUNTS[0] <= amount <= _AMOUNTS[1]:
         raise InputError(f"the amount must be from {_AMOUNTS[0]} to {_AMOUNTS[1]}, not {amount:g}")
     if seed < 0:
@@ -46,4 +47,4 @@ def nearby(system: System, count: int, amount: float, seed: int) -> list[Variati
 
 def _detail(system: System) -> Float[np.ndarray, " pixel"]:
     grey = np.asarray(system.preview(_SIDE).convert("L"), np.float32)
-    return (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)).ravel()
+    return (blur(grey, 1) - blur(grey, 4)).ravel()

@@ -17,6 +17,7 @@ from ifs_jax.systems import System
 _LONGEST_NAME = 18
 _LONGEST_COMMENT = 76
 _THREE_D = re.compile(r"\(3d\)", re.IGNORECASE)
+_HEADER = re.compile(r"\S+\s*\{")
 # A rule or an axiom may hold a brace too.
 _ITEM = re.compile(r"\S\s*=|axiom[\s=]", re.IGNORECASE)
 
@@ -41,8 +42,8 @@ def blocks(text: str) -> Iterator[Block]:
     block, last_word = None, ""
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         code, _, comment = map(str.strip, line.partition(";"))
-        if "{" in code and not (block and (not block.is_entry or _ITEM.match(code))):
-            if block:
+        if "{" in code and (block is None or (not _ITEM.match(code) if block.is_entry else _HEADER.fullmatch(code))):
+            if block and block.is_entry:
                 yield block
             title, _, code = map(str.strip, code.partition("{"))
             title = title or last_word

@@ -57,7 +57,7 @@ def in_plain_terms(system: LSystem) -> LSystem:
     if system.dialect is None:
         return system
     balanced = system.rewritten(lambda word: "".join(tokens(word)))
-    used = set(balanced.axiom + "".join(balanced.rules.values()))
+    used = set(balanced.words)
     if used & set("DM@\\/C<>") or {"!", "["} <= used or ("|" in used and about_units(system.angle) is not None):
         return system
     return dataclasses.replace(balanced, draw="F", move="G" * ("G" in used), dialect=None)

@@ -34,7 +34,7 @@ def to_text(system: LSystem, name: str) -> str:
 def _forms(system: LSystem) -> Iterator[tuple[LSystem, list[str]]]:
     """In Fractint's dialect, unmirrored and with a positive angle."""
     about = about_units(system.angle) if system.dialect else None
-    if about is not None and "!" not in _all_words(system):
+    if about is not None and "!" not in system.words:
         system = system.rewritten(lambda word: word.replace("|", "-" * about))
     if system.mirror != (system.angle < 0):
         system = system.rewritten(lambda word: word.translate(_BOTH_MIRRORED))
@@ -42,7 +42,7 @@ def _forms(system: LSystem) -> Iterator[tuple[LSystem, list[str]]]:
     if system.dialect:
         yield system.rewritten(lambda word: "".join(tokens(word))), []
         return
-    if about_units(system.angle) is not None and "|" in _all_words(system):
+    if about_units(system.angle) is not None and "|" in system.words:
         # Fractint's own | would fall short of half a turn, unless the angle is halved.
         doubled = system.rewritten(lambda word: word.replace("+", "++").replace("-", "--"))
         system = dataclasses.replace(doubled, angle=system.angle / 2) if not set("+-") & set(system.rules) else system
@@ -52,13 +52,9 @@ def _forms(system: LSystem) -> Iterator[tuple[LSystem, list[str]]]:
         yield form, ["These rules spell out one drawing, which lower orders leave unfinished."]
 
 
-def _all_words(system: LSystem) -> str:
-    return system.axiom + "".join(system.rules.values())
-
-
 def _on_lattice(system: LSystem) -> tuple[LSystem, int] | None:
     """With `+` as a whole fraction of a circle, and that fraction's denominator."""
-    words, about = _all_words(system), about_units(system.angle)
+    words, about = system.words, about_units(system.angle)
     for count in l_reading.TURN_COUNTS:
         units = np.array([system.angle, system.rotation * bool(set("FG") & set(words))]) % 360 * count / 360
         keeps_about = "|" not in words or (count % 2 == 0 if about is None else count // 2 == about and count % 2)
@@ -78,7 +74,7 @@ def _on_lattice(system: LSystem) -> tuple[LSystem, int] | None:
 
 def _by_degrees(system: LSystem) -> tuple[LSystem, int] | None:
     """Along the second heading, which turns by any angle, if that is free."""
-    if set("DM\\/") & set(_all_words(system)):
+    if set("DM\\/") & set(system.words):
         return None
     angle = system.angle
 
@@ -103,7 +99,7 @@ def _entry(system: LSystem, count: int, name: str, remarks: list[str]) -> str | 
     axiom, rules, order = system.axiom or "[]", dict(system.rules), system.iterations
     if len(axiom) > _LONGEST_WORD:
         # Unlike the axiom, a rule may run over several lines.
-        used = _all_words(system) + "".join(rules)
+        used = system.words + "".join(rules)
         letter = next((letter for letter in translation.FREE_LETTERS if letter not in used), "X")
         axiom, rules[letter], order = letter, axiom, order + 1
     if len(rules) > translation.MOST_RULES:

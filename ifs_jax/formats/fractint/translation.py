@@ -22,7 +22,7 @@ Part = str | int
 
 def growing(system: LSystem) -> LSystem | None:
     """The same grammar at every order, provided that each rule closes its own brackets."""
-    used = dict.fromkeys(system.axiom + "".join(system.rules.values()))
+    used = dict.fromkeys(system.words)
     rules = {letter: body for letter, body in system.rules.items() if letter in used and body != letter}
     if set(rules) & set(COMMANDS):
         return None

@@ -9,6 +9,7 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.pool import Pool, distinct, is_plausible
+from ifs_jax.inference.allowance import charge
 from ifs_jax.systems.attractor import Matrices, moved, rates
 
 _STARTS = 16_384
@@ -36,6 +37,7 @@ class Collage:
     def round(self) -> list[Fit]:
         """One batch of starts. Returns the new collages, best first."""
         figure, rng = self._figure, self._rng
+        charge(1.2e8)
         bare = self._bare()
         part = figure.sites[bare]
         patches = starts.patches_of(part, figure.unit, rng)

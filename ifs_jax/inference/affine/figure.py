@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -60,17 +61,17 @@ class Figure:
         # The radius of the gaps between a cloud's points that count as ink.
         self.grain = 0.0
 
-    def views(self) -> list["Figure"]:
+    def views(self) -> Iterator["Figure"]:
         """The figure as it is and, if it may be a sparse cloud, with finer and with coarser gaps filled in."""
-        views = [self]
+        yield (last := self)
         for grain in _GRAINS:
             view = copy.copy(self)
-            for name in ("mask", "filled", "nearest", "moments", "edge", "landmarks", "sites", "sources"):
-                vars(view).pop(name, None)
+            for name, member in vars(Figure).items():
+                if isinstance(member, functools.cached_property):
+                    vars(view).pop(name, None)
             view.grain = max(grain * self.unit, 1.5)
-            if view.mask.sum() > 1.3 * views[-1].mask.sum():
-                views.append(view)
-        return views
+            if view.mask.sum() > 1.3 * last.mask.sum():
+                yield (last := view)
 
     @functools.cached_property
     def mask(self) -> Mask:

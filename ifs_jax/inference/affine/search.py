@@ -1,5 +1,6 @@
 """The affine search: the catalogue, then maps one at a time, then whole systems fitted to the shading."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.finishing import finding
 from ifs_jax.inference.affine.polish import Fit
 from ifs_jax.inference.affine.verdict import Trial
-from ifs_jax.inference.allowance import is_spent
+from ifs_jax.inference.allowance import charge, is_spent
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.effort import Effort
 from ifs_jax.systems import Affine
@@ -44,7 +45,9 @@ def search(
     if not insist and all(figure.is_plain for figure in figures):
         return None
     searches = [
-        Search(view, proposals if figure is figures[0] else (), count) for figure in figures for view in figure.views()
+        Search(view, proposals if figure is figures[0] else (), count)
+        for figure in figures
+        for view in itertools.islice(figure.views(), effort.affine_views)
     ]
     for each in searches:
         if found := each.among_classics(classics, effort.affine_classics):
@@ -78,6 +81,7 @@ class Search:
     """`count` is the number of maps of an approximation. An exact answer may have fewer."""
 
     def __init__(self, figure: Figure, proposals: Sequence[Affine], count: int | None) -> None:
+        charge(2e8)
         self._figure, self._count = figure, count
         self._proposals = [_in_plane(figure, proposal) for proposal in proposals]
         self._collage, self._density = Collage(figure, count or MOST_MAPS), Density(figure)

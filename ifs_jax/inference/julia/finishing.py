@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.julia import starts, verdict, view
 from ifs_jax.inference.julia.colouring import best_colouring, deep_enough, with_best_blending
@@ -108,6 +109,7 @@ def _simplified(misfit: Loss, best: Candidate) -> Candidate:
 
 
 def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[Candidate] = ()) -> Finding:
+    charge(200 * target.colours.size + 1e8)
     system = view.to_system(best.vector, misfit.depth, target.aspect, misfit.smooth, misfit.mandelbrot)
     if isinstance(system, Julia):
         # Only an exact fit proves the plain view; otherwise a rival may use any view.

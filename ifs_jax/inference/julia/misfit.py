@@ -56,7 +56,7 @@ class Misfit:
         rows = view.to_rows(vectors)
         rows = np.resize(rows, (-(-len(rows) // batch), batch, rows.shape[1]))
         steps = 7 * 32 if self.measure == "dust" else self.depth * (4 if self.measure or self.inner else 1)
-        charge(len(rows) * _VALUES_PER_CALL * (7 + 0.07 * steps) + 1e6)
+        charge(len(rows) * _VALUES_PER_CALL * ((20 if self.blended else 8) + 0.07 * steps) + 2e6)
         results = (thread_map if len(rows) > 1 else map)(self._of_rows, rows)
         return np.concatenate(list(results))[: len(vectors)]
 
@@ -169,7 +169,6 @@ def _unexplained(
     return misfits
 
 
-@fast
 def _unexplained_by_blends(
     counts: Float[np.ndarray, "candidate 4*point"],
     shades: int,
@@ -177,17 +176,28 @@ def _unexplained_by_blends(
     features: Float[np.ndarray, "point 4"],
 ) -> Float[np.ndarray, " candidate"]:
     """Each pixel is the mean of four palette entries, so the best palette is a least-squares solution."""
-    points, size, misfits = len(features), groups[-1] + 1, np.empty(len(counts))
-    grouped = np.empty(4 * points, np.int32)
+    size, points = groups[-1] + 1, len(features)
+    normal, sums = np.tile(1e-6 * np.eye(size), (len(counts), 1, 1)), np.zeros((len(counts), size, 4))
+    _add_blends(counts, shades, groups, features, normal, sums)
+    explained, used = (np.linalg.solve(normal, sums) * sums).sum((1, 2)), (normal.diagonal(0, 1, 2) > 0.01).sum(1)
+    return np.maximum(1 - explained, 0) * points / (points - used)
+
+
+@fast
+def _add_blends(
+    counts: Float[np.ndarray, "candidate 4*point"],
+    shades: int,
+    groups: Int[np.ndarray, " level"],
+    features: Float[np.ndarray, "point 4"],
+    normal: Float[np.ndarray, "candidate group group"],
+    sums: Float[np.ndarray, "candidate group 4"],
+) -> None:
+    grouped = np.empty(counts.shape[1], np.int32)
     for candidate in range(len(counts)):
-        normal, sums = np.eye(size) * 1e-6, np.zeros((size, 4))
         _group(counts[candidate], shades, groups, grouped)
-        for point in range(points):
+        for point in range(len(features)):
             for first in range(4):
                 group = np.uint32(grouped[4 * point + first])
                 for other in range(4):
-                    normal[group, np.uint32(grouped[4 * point + other])] += 1 / 16
-                    sums[group, other] += features[point, other] / 4
-        explained, used = (np.linalg.solve(normal, sums) * sums).sum(), (np.diag(normal) > 0.01).sum()
-        misfits[candidate] = max(1 - explained, 0.0) * points / (points - used)
-    return misfits
+                    normal[candidate, group, np.uint32(grouped[4 * point + other])] += 1 / 16
+                    sums[candidate, group, other] += features[point, other] / 4

@@ -5,17 +5,16 @@ import functools
 import hashlib
 import inspect
 import logging
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from jaxtyping import Complex, Float, Int
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from ifs_jax.backend import cache_folder
 from ifs_jax.errors import InputError
+from ifs_jax.formats.files import replacing
 from ifs_jax.inference.lsystem import signature, variants
 from ifs_jax.inference.lsystem.signature import Frame, Spectra
 from ifs_jax.parallel import thread_map
@@ -98,11 +97,8 @@ class Table:
             return load_file(path)
         arrays = self._build()
         # Without a writable cache, the only loss is time.
-        with contextlib.suppress(OSError, SafetensorError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
-                save_file(arrays, Path(drafts) / path.name)
-                (Path(drafts) / path.name).replace(path)
+        with contextlib.suppress(InputError), replacing(path) as file:
+            file.write(save(arrays))
         return arrays
 
     def _build(self) -> dict[str, np.ndarray]:

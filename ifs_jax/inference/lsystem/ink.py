@@ -12,6 +12,8 @@ from ifs_jax.inference.marks import Marks
 from ifs_jax.systems.raster import Pose
 
 _LARGEST_EXTENT = 640
+# A cloud of points may have a solid core, but it has a fringe of specks too.
+_MOST_PIECES = 200
 
 
 class Ink(Marks):
@@ -44,7 +46,7 @@ class Ink(Marks):
     def is_connected(self) -> bool:
         """Whether most of the ink is in one piece, as a turtle leaves it unless it lifts its pen."""
         _, _, boxes, _ = cv2.connectedComponentsWithStats(self.inked.view(np.uint8))
-        return bool(boxes[1:, cv2.CC_STAT_AREA].max() > 0.5 * self.inked.sum())
+        return bool(boxes[1:, cv2.CC_STAT_AREA].max() > 0.5 * self.inked.sum() and len(boxes) < _MOST_PIECES)
 
     @functools.cached_property
     def is_dense(self) -> bool:
