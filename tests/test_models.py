@@ -11,6 +11,7 @@ from ifs_jax.models.autoencoder import SEQUENCE_DECODERS, initialise, parameter_
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.caption_syntax import SHORTEST_CAPTION
 from ifs_jax.models.encoders import ENCODERS
+from ifs_jax.models.encoders.layers import narrowing_conv
 from ifs_jax.models.loading import SHIPPED
 from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.network import Network
@@ -118,3 +119,10 @@ def test_an_untrained_network_proposes_only_drawable_systems(variables):
     network = Network(SPEC, variables)
     beams = network.lsystems(network.features(pictures), 4)
     assert [[len(system.strokes()) > 0 for system in beam] for beam in beams] == [[True] * 4] * 3
+
+
+def test_a_convolution_as_a_product_is_the_convolution():
+    rng = np.random.default_rng(0)
+    x, kernel = rng.normal(size=(2, 5, 4, 6)).astype("f"), rng.normal(size=(3, 3, 6, 2)).astype("f")
+    usual = jax.lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+    np.testing.assert_allclose(narrowing_conv(x, kernel), usual, atol=1e-4)

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax.ad_checkpoint import checkpoint_name
 from jaxtyping import Array, Float
 
-from ifs_jax.models.encoders.layers import MOMENTUM, Conv, Features, batch_norm, pointwise, scaled, stem
+from ifs_jax.models.encoders.layers import MOMENTUM, Conv, Features, batch_norm, narrowing_conv, pointwise, scaled, stem
 
 _BLOCK_LAYERS = (6, 12, 36, 24)
 _GROWTH = 48
 _EPSILON = 1e-5
+_KEPT = "convolved"
 
 
 class Piece(NamedTuple):
@@ -58,9 +60,12 @@ class DenseLayer(nn.Module):
 
     @nn.compact
     def __call__(self, earlier: tuple[Piece, ...]) -> Piece:
-        x = pointwise(PieceNorm(name="norm1")(_joined(earlier)), 4 * self.growth, "conv1")
-        x = Conv(self.growth, (3, 3), padding=1, name="conv2")(nn.relu(batch_norm(self.train, "norm2")(x)))
-        return _piece(x, self.train)
+        x = checkpoint_name(pointwise(PieceNorm(name="norm1")(_joined(earlier)), 4 * self.growth, "conv1"), _KEPT)
+        is_product = self.train and self.growth > _GROWTH / 4 and jax.default_backend() == "cpu"
+        conv = Conv(
+            self.growth, (3, 3), padding=1, conv_general_dilated=narrowing_conv if is_product else None, name="conv2"
+        )
+        return _piece(checkpoint_name(conv(nn.relu(batch_norm(self.train, "norm2")(x))), _KEPT), self.train)
 
 
 class DenseNet161(nn.Module):
@@ -75,9 +80,13 @@ class DenseNet161(nn.Module):
     def __call__(self, pictures: Features, train: bool) -> Features:
         growth = scaled(_GROWTH, self.width)
         x = stem(pictures, 2 * growth, train, "features.conv0", "features.norm0")
-        # Recomputing each layer in the backward pass keeps memory linear, not quadratic, in a block's depth.
+        # Recomputing all but the convolutions on the way back keeps memory linear, not quadratic, in a block's depth.
         recompute = self.width > 0.25
-        layer = nn.remat(DenseLayer) if recompute else DenseLayer
+        layer = (
+            nn.remat(DenseLayer, policy=jax.checkpoint_policies.save_only_these_names(_KEPT))
+            if recompute
+            else DenseLayer
+        )
         for block, layers in enumerate(_BLOCK_LAYERS, 1):
             earlier: tuple[Piece, ...] = (_piece(x, train),)
             for index in range(1, layers + 1):

@@ -1,8 +1,12 @@
 """What the encoders have in common."""
 
 import functools
+import itertools
+from typing import Any
 
 import flax.linen as nn
+import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 Features = Float[Array, "batch row column channel"]
@@ -15,6 +19,19 @@ def pointwise(x: Features, channels: int, name: str) -> Features:
     """A 1 x 1 convolution as the matrix product that it is, which spares a CPU the transposes of its gradient."""
     layer = nn.Dense(channels, use_bias=False, kernel_init=nn.initializers.he_normal(), name=name)
     return layer(x.reshape(-1, x.shape[-1])).reshape(*x.shape[:-1], channels)
+
+
+def narrowing_conv(x: Features, kernel: Float[Array, "3 3 channel out"], *_: Any, **__: Any) -> Features:
+    """A padded 3 x 3 convolution as one matrix product and nine shifts, which with few outputs suits a CPU better."""
+    taps = (x.reshape(-1, x.shape[-1]) @ kernel.transpose(2, 0, 1, 3).reshape(x.shape[-1], -1)).reshape(
+        *x.shape[:3], -1
+    )
+    shifts = itertools.product((1, 0, -1), repeat=2)
+    shifted = [
+        jax.lax.pad(tap, jnp.zeros((), tap.dtype), ((0, 0, 0), (down, -down, 0), (right, -right, 0), (0, 0, 0)))
+        for tap, (down, right) in zip(jnp.split(taps, 9, -1), shifts, strict=True)
+    ]
+    return functools.reduce(jnp.add, shifted)
 
 
 def batch_norm(train: bool, name: str | None = None, scale: float = 1.0) -> nn.BatchNorm:
