@@ -44,7 +44,8 @@ def main() -> None:
             seconds, right, matches = [], 0, 0
             for system, part in zip(wanted, parts, strict=True):
                 started = time.process_time()
-                finding = search(Ink(part), [], [index, built_in], effort.lsystem_shortlist)
+                finding = search(Ink(part), [], [index, built_in], effort)
+                assert finding
                 seconds.append(time.process_time() - started)
                 right += is_right(system_to_dict(finding.system), system_to_dict(system))
                 matches += finding.matches

@@ -12,7 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function, **options: Any) -> Function:
     """The result releases the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     # With neither the install folder nor the home folder writable, the only loss is time.
     with contextlib.suppress(RuntimeError):
         dispatcher.enable_caching()

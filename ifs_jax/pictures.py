@@ -31,7 +31,8 @@ def read_picture(path: Path) -> Image.Image:
         raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels") from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path} is {'not a picture' if path.stat().st_size else 'empty'}") from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except Exception as error:
+        # Pillow's readers raise whatever a damaged file runs them into.
         if reason := getattr(error, "strerror", None):
             raise InputError(f"{path} cannot be read: {reason}") from error
         raise InputError(f"{path} is cut short or damaged: {error}") from error

@@ -1,5 +1,6 @@
 """Data parallelism through launch.py, on virtual CPU devices and on processes that talk over loopback."""
 
+import shutil
 import socket
 
 import jax
@@ -33,16 +34,19 @@ def single(flags, tmp_path_factory):
     return logged_losses(workdir)
 
 
-def assert_follows(workdir, single):
+def assert_follows(workdir, single, first=0):
     losses = logged_losses(workdir)
     for name in ("sequence", "julia", "reconstruction", "affine", "gradient_norm"):
         assert len(single[name]) == 8
-        assert losses[name] == pytest.approx(single[name], rel=5e-3)
+        assert losses[name] == pytest.approx(single[name][first:], rel=5e-3)
 
 
 def test_four_devices_follow_one_and_so_do_two_processes_that_resume_from_them(flags, single, tmp_path):
-    status, log = launch(*flags, f"--workdir={tmp_path}", "--config.train.epochs=1", **on_cpus(4))
+    status, log = launch(*flags, f"--workdir={tmp_path}", **on_cpus(4))
     assert status == 0 and "(4 x cpu)" in log, log
+    assert_follows(tmp_path, single)
+    for folder in ("checkpoints/8", "tensorboard"):
+        shutil.rmtree(tmp_path / folder)
     (tmp_path / "metrics.json").unlink()
 
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -55,7 +59,7 @@ def test_four_devices_follow_one_and_so_do_two_processes_that_resume_from_them(f
     finally:
         for process in processes:
             process.kill()
-    assert_follows(tmp_path, single)
+    assert_follows(tmp_path, single, first=4)
 
     metrics = (tmp_path / "metrics.json").read_text()
     assert launch(*flags, f"--workdir={tmp_path}", "--mode=eval", **on_cpus(1))[0] == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from strategies import affines, lsystems
 
@@ -57,6 +57,7 @@ def test_an_entry_draws_what_fractints_rules_say(text, order):
     st.sampled_from([0, 90, 33.3]),
     st.text("cgDm;{}+", max_size=2),
 )
+@example(LSystem("|F", {"A": ""}, 0, 0), 72, 0, "+")
 def test_an_exported_lsystem_keeps_its_drawing(system, angle, rotation, letters):
     # Letters that mean something else to Fractint, and a rule for a command.
     table = str.maketrans(dict(zip("AB", letters, strict=False)))

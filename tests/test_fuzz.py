@@ -19,7 +19,7 @@ from ifs_jax.pictures import read_picture
 
 SYSTEMS = [system_to_dict(load(name)) for name in ("Dendrite", "Mandelbrot set", "Bush", "Cantor dust")]
 SYSTEMS[2]["iterations"] = 2
-EXTREMES = [0, 1, -1, 5e-324, 1e-300, 1e-30, 1e-9, 0.25, 1e9, 1e30, 1e300, 1.7e308, -1.7e308]
+EXTREMES = [0, 1, -1, 5e-324, 1e-300, 1e-15, 1e-9, 0.25, 1e9, 1e15, 1e300, 1.7e308, -1.7e308]
 numbers = st.sampled_from(EXTREMES)
 NUMERIC = ["zoom", "rotation", "stretch", "aspect", "escape_radius", "angle", "fill", "line_width", "dot", "opacity"]
 changes = st.one_of(
@@ -44,6 +44,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=500)
 @given(st.sampled_from(SYSTEMS), st.lists(changes, max_size=4))
 def test_extreme_numbers_are_drawn_and_written_or_refused(folder, fields, changed):
@@ -85,6 +86,7 @@ def test_typed_text_is_understood_or_refused(text):
     st.integers(0, 200),
     st.binary(min_size=1, max_size=4),
 )
+@example("JPEG", 44, b"\x01")
 def test_a_garbled_picture_is_read_or_refused(folder, kind, place, replacement):
     exif = Image.Exif()
     exif[0x0112] = 6

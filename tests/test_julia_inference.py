@@ -68,7 +68,8 @@ def test_c_and_the_colours_are_recovered(look):
     answer = ifs_jax.infer(picture := draw())
     assert answer.verdict == "match"
     assert abs(answer.system.c - c) <= answer.system.c_error <= 0.005
-    assert likeness(answer, picture) > 0.95
+    # No redrawing has the very same random specks.
+    assert likeness(answer, picture) > (0.9 if look == "dust" else 0.95)
 
 
 def test_the_answer_draws_the_same_picture_at_a_larger_size():
@@ -107,7 +108,7 @@ def test_a_crop_picks_one_of_two_pictures(tmp_path, capsys):
         ifs_jax.infer(sheet, crop=(0, 0, 721, 300))
     with pytest.raises(SystemExit):
         main(["infer", "a.png", "--crop=1,2,3"])
-    assert "four whole numbers" in capsys.readouterr().err
+    assert "takes numbers such as" in capsys.readouterr().err
 
 
 def test_echoes_of_a_close_up_look_like_it():

@@ -13,6 +13,7 @@ from benchmarks.judging import is_right
 from benchmarks.varied_pictures import lines
 from ifs_jax.formats.system_files import system_to_dict
 from ifs_jax.inference.drawings import _built_in_index
+from ifs_jax.inference.effort import NORMAL
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.lsystem.search import search
 from ifs_jax.inference.paper import without_grid
@@ -27,7 +28,7 @@ HILBERT = LSystem("A", {"A": "+BF-AFA-FB+", "B": "-AF+BFB+FA-"}, 90, 4)
 @pytest.fixture(scope="module")
 def find():
     index = _built_in_index()
-    return lambda picture: search(Ink(picture), [], [index], 96)
+    return lambda picture: search(Ink(picture), [], [index], NORMAL)
 
 
 def plotted(system, size=(4, 3), equal=True, grid=False, **style):

@@ -12,11 +12,10 @@ from benchmarks import reference
 from benchmarks.speed import Row, ratio_row, timed
 from ifs_jax import catalogue
 from ifs_jax.backend import set_up_program
-from ifs_jax.parallel import thread_map
 from ifs_jax.systems import Julia, LSystem, render_batch
 from ifs_jax.systems.julia import sample_julia
 
-_REPEATS = 5
+_REPEATS = 3
 
 
 @numba.njit(parallel=True, fastmath=True)
@@ -35,7 +34,7 @@ def _scalar_counts(c: complex, depth: int, zoom: float, size: int) -> Int[np.nda
 
 def _julia_row(systems: list[Julia], size: int) -> Row:
     def ours() -> list[np.ndarray]:
-        return list(thread_map(lambda system: system.counts(size, size)[0, :1].copy(), systems))
+        return [each.counts(size, size)[0, :1].copy() for each in systems]
 
     def theirs() -> list[np.ndarray]:
         return [_scalar_counts(each.c, each.iterations, each.zoom, size)[0, :1].copy() for each in systems]
@@ -56,8 +55,9 @@ def rows(options: Namespace) -> Iterator[Row]:
     set_up_program()
     numba.set_num_threads(2)
     rng = np.random.default_rng(options.seed)
-    for size, depth, count in ((512, 30, 100), (512, 1000, 20), (2048, 30, 10)):
-        yield _julia_row([dataclasses.replace(sample_julia(rng), iterations=depth) for _ in range(count)], size)
+    julias = [sample_julia(rng) for _ in range(50)]
+    for size, depth in ((512, 30), (512, 1000), (2048, 30)):
+        yield _julia_row([dataclasses.replace(each, iterations=depth) for each in julias], size)
     drawings = [system for grammar in catalogue.own_grammars() for system in grammar.systems()]
     drawings = [drawings[index] for index in rng.permutation(len(drawings))]
     yield _lsystem_row("as in the data set", drawings[:40])

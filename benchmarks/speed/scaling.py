@@ -22,7 +22,7 @@ def rows(options: Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         # Drawn elsewhere, since this process's memory would count towards its children's peaks.
         process([sys.executable, "-c", _DRAW, folder, str(options.seed)])
-        command = [COMMAND, "infer", "--json", "--effort=none"]
+        command = [str(COMMAND), "infer", "--json", "--effort=none"]
         process([*command, Path(folder) / "0.png"])
         few, many = (process([*command, *[folder] * times]) for times in (1, 10))
     ours, baseline = (f"{duration(run.seconds)} in {run.peak_bytes / 1e9:.2f} GB" for run in (many, few))

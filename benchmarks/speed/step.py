@@ -18,7 +18,7 @@ def _seconds_and_gigabytes(run: Finished) -> tuple[float, float]:
 
 def rows(options: Namespace) -> Iterator[Row]:
     has_torch = not subprocess.run([options.torch_python, "-c", "import torch"], capture_output=True).returncode
-    for size in (2, 4):
+    for size in (2, 8):
         work = f"The paper's train step, {size} pictures from each source"
         ours = _seconds_and_gigabytes(process([sys.executable, "-m", "benchmarks.speed.step_in_jax", str(size)]))
         if not has_torch:

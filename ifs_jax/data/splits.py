@@ -29,6 +29,8 @@ _JULIA_FILE_NAME = re.compile(r"julia_(.+j)_size=\w+_depth=(\d+)_zoom=(.+)\.png"
 
 
 def julia_splits(data: ConfigDict) -> dict[str, Sequence[Julia]]:
+    rest: Sequence[Julia]
+    test: Sequence[Julia]
     if data.split_folder:
         rest, test = (_listed_julias(Path(data.split_folder) / f"julia_{name}.json") for name in ("train", "test"))
     else:

@@ -14,8 +14,8 @@ from ifs_jax.catalogue import classics
 from ifs_jax.data.drawing import in_random_look
 from ifs_jax.models.view_head import KINDS, LABELS, letterboxed
 from ifs_jax.systems import Julia, Mandelbrot
-from ifs_jax.systems.fields import frame_shape
-from ifs_jax.systems.orbits import Orbits, Plane, preimages
+from ifs_jax.systems.fields import Plane, frame_shape
+from ifs_jax.systems.orbits import Orbits, preimages
 from ifs_jax.systems.parameters import near_mandelbrot_edge, sample_c
 from ifs_jax.systems.plane import frame_grid
 

@@ -12,13 +12,13 @@ from ifs_jax.models.spec import PAPER_FAMILIES
 from ifs_jax.systems import System
 
 
-class Reading(NamedTuple):
+class SplitAnswers(NamedTuple):
     guesses: Guesses
     # The family accuracy, if the network has to tell families apart.
     scores: dict[str, float]
 
 
-def read_split(network: Network, split: Split, beam_width: int) -> Reading:
+def read_split(network: Network, split: Split, beam_width: int) -> SplitAnswers:
     parameters, recognised = [], []
     systems: list[System] = []
     for batch in split.batches():
@@ -33,4 +33,4 @@ def read_split(network: Network, split: Split, beam_width: int) -> Reading:
     julias = [julia_from_parameters(row) for row in parameters]
     guesses = Guesses(julias, np.array(parameters)) if julias else Guesses(systems)
     has_choice = network.spec.paper_families == PAPER_FAMILIES and split.family in PAPER_FAMILIES
-    return Reading(guesses, {"family_accuracy": float(np.mean(recognised))} if has_choice else {})
+    return SplitAnswers(guesses, {"family_accuracy": float(np.mean(recognised))} if has_choice else {})

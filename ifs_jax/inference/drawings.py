@@ -59,9 +59,9 @@ class Drawings:
             yield from discover(ink, seeds, effort)
 
     def _proposals(self, ink: Ink, effort: Effort | None) -> list[LSystem]:
-        if not (self._network and "lsystem" in self._network.spec.families):
-            return []
         width = effort.beam_width if effort else _PLAIN_BEAM_WIDTH
+        if not (width and self._network and "lsystem" in self._network.spec.families):
+            return []
         (proposals,) = self._network.lsystems(_features(self._network, ink), width)
         return list(map(_without_idle_start, proposals)) if effort else proposals
 
@@ -70,7 +70,7 @@ class Drawings:
             return None
         if effort is None:
             return lsystem_search.as_proposed(ink, proposals[0])
-        return lsystem_search.search(ink, proposals, self._indexes, effort.lsystem_shortlist)
+        return lsystem_search.search(ink, proposals, self._indexes, effort)
 
     def affine(self, picture: Image.Image, effort: Effort | None, insist: bool) -> Finding | None:
         """Without `insist`, a hopeless search ends early."""

@@ -10,6 +10,8 @@ class Effort:
     julia_starts: int = 32_768
     julia_finalists: int = 3
     lsystem_shortlist: int = 96
+    # At the fitter's middle level. Where only a match is wanted, poor fits need not be finished.
+    least_lsystem_score: float = -1
     # For grammars in no catalogue: rounds of breeding, pixels visited in tracing, and skeletons tried in deducing.
     grammar_rounds: int = 3
     tracing_work: float = 2e8
@@ -52,7 +54,14 @@ SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5, attempt_seconds=mat
 BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1, attempt_seconds=2.5)
 # For a family that is only a second thought.
 GLANCE = Effort(
-    lsystem_shortlist=20, affine_classics=2, affine_rounds=2, affine_views=1, affine_counts=(), attempt_seconds=1.6
+    beam_width=0,
+    lsystem_shortlist=20,
+    least_lsystem_score=0.9,
+    affine_classics=2,
+    affine_rounds=2,
+    affine_views=1,
+    affine_counts=(),
+    attempt_seconds=1.6,
 )
 # With "none" there is no search: the answer is the network's own.
 EFFORTS = {"none": None, "normal": NORMAL, "deep": DEEP}

@@ -4,8 +4,6 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-Plane = Float[np.ndarray, "height width"]
-
 
 def blur(image: Float[np.ndarray, "height width *channel"], sigma: float) -> Float[np.ndarray, "height width *channel"]:
     return cv2.GaussianBlur(image, (0, 0), sigma)

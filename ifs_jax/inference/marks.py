@@ -5,8 +5,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Shaped, UInt8
 from PIL import Image
 
-from ifs_jax.inference.imaging import Plane, blur, distance_from
+from ifs_jax.inference.imaging import blur, distance_from
 from ifs_jax.inference.paper import paper_colour, without_grid
+from ifs_jax.systems.fields import Plane
 
 # Out of 255. One of the paper's hairlines, shared between two rows of pixels, is about 20.
 _FAINTEST_INK = 8

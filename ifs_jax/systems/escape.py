@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Complex, Float
 
@@ -17,7 +18,7 @@ _WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 
 # A kernel row is xu, xv, x0, yu, yv, y0, c and the escape radius, with z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0).
 Rows = Float[ArrayLike, "system 9"]
-Points = Float[ArrayLike, "2 point"]
+Points = Float[np.ndarray | Array, "2 point"] | tuple[Float[np.ndarray, " point"], ...]
 Values = Float[Array, "system point"]
 States = Complex[Array, "system point"]
 Alive = Bool[Array, "system point"]
@@ -38,7 +39,7 @@ def _iterate(
     z until it escapes, and then its count and |z|^2.
     """
     xu, xv, x0, yu, yv, y0, c_real, c_imag, radius = jnp.asarray(rows).T[..., None]
-    u, v = jnp.asarray(points)
+    u, v = points
     x, y = xu * u + xv * v + x0, yu * u + yv * v + y0
     if mandelbrot:
         c_real, c_imag = x, y

@@ -1,15 +1,19 @@
 """Field types, frames and limits that the families share."""
 
-import cmath
 from typing import Annotated, Any
 
+import numpy as np
+from jaxtyping import Float
 from PIL import ImageColor
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from ifs_jax.errors import InputError
 
 USUAL_SIZE, MAX_SIDE = 1024, 16_384
+Plane = Float[np.ndarray, "height width"]
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+# The product of two such numbers is still finite in single precision.
+_LARGEST = 1e15
 
 
 def _to_complex(value: Any) -> complex:
@@ -17,11 +21,17 @@ def _to_complex(value: Any) -> complex:
         if isinstance(value, list | tuple):
             real, imaginary = value
             value = complex(real, imaginary)
-        if cmath.isfinite(value):
+        if abs(value) <= _LARGEST:
             return complex(value)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise ValueError("must be two finite numbers, such as [-0.8, 0.156]")
+    raise ValueError("must be two finite numbers up to 1e15, such as [-0.8, 0.156]")
+
+
+def _check_scale(value: float) -> float:
+    if not 1 / _LARGEST <= value <= _LARGEST:
+        raise ValueError("must be from 1e-15 to 1e15")
+    return value
 
 
 def as_hex(colour: str) -> str:
@@ -37,7 +47,7 @@ def hex_colour(rgb: Any) -> str:
 
 Point = Annotated[complex, BeforeValidator(_to_complex), PlainSerializer(lambda z: [z.real, z.imag])]
 Colour = Annotated[str, AfterValidator(as_hex)]
-Positive = Annotated[float, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0), AfterValidator(_check_scale)]
 
 
 def frame_shape(size: int, aspect: float) -> tuple[int, int]:

@@ -14,8 +14,8 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from ifs_jax.systems.drawable import Drawable, Painter
-from ifs_jax.systems.fields import STRICT, Colour, Point, Positive, frame_shape
-from ifs_jax.systems.orbits import FAR_REACHING, Measure, Orbits, Overview, Plane
+from ifs_jax.systems.fields import STRICT, Colour, Plane, Point, Positive, frame_shape
+from ifs_jax.systems.orbits import FAR_REACHING, Measure, Orbits, Overview
 from ifs_jax.systems.palettes import Colours, legible, paper_shades, shade
 from ifs_jax.systems.plane import FRAME_EDGE, PAPER_OFFSET, PAPER_SIZE, Grid, frame_grid, kernel_rows, spacing
 

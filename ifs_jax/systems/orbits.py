@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 import cv2
@@ -12,14 +12,14 @@ from jaxtyping import Bool, Complex, Float
 from PIL import Image
 
 from ifs_jax.systems.escape import escape_counts, orbit_ends
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.plane import Grid, in_frame, on_grid, spacing
 
 Measure = Literal["modulus", "angle", "nearest", "distance", "edge", "dust"]
 FAR_REACHING: tuple[Measure, ...] = ("edge", "dust")
-Plane = Float[np.ndarray, "height width"]
 
-# One fixed length, so that no picture size compiles anything; short enough for the loop's state to stay in cache.
-_CHUNK = 32_768
+# Fixed lengths, so that no picture size compiles anything. The long one saves calls, and the short one padding.
+_LONG_CHUNK, _CHUNK = 262_144, 32_768
 # Most points escape early, so only those left after each of these depths are followed further.
 _STAGES = (64, 512)
 _DUST_GENERATIONS = 19
@@ -63,22 +63,18 @@ class Orbits:
         """The kernel's first output is the count."""
 
         def run(points: np.ndarray, depth: int) -> np.ndarray:
-            total, outputs = points.shape[1], None
-            for start in range(0, total, _CHUNK):
-                chunk, size = points[:, start : start + _CHUNK], min(total - start, _CHUNK)
-                chunk = np.pad(chunk, ((0, 0), (0, _CHUNK - size))) if size < _CHUNK else chunk
-                with jax.enable_x64(self._row.dtype == np.float64):
-                    part = np.asarray(kernel(self._row, chunk, depth, mandelbrot=self._mandelbrot)).reshape(-1, _CHUNK)
-                outputs = np.empty((len(part), total), part.dtype) if outputs is None else outputs
-                outputs[:, start : start + size] = part[:, :size]
-            assert outputs is not None
-            return outputs
+            with jax.enable_x64(self._row.dtype == np.float64):
+                # All are under way before the first is waited for.
+                parts = [kernel(self._row, (u, v), depth, mandelbrot=self._mandelbrot) for u, v in _chunks(points)]
+            outputs = [np.asarray(part).reshape(-1, part.shape[-1]) for part in parts]
+            return (np.concatenate(outputs, 1) if len(outputs) > 1 else outputs[0])[:, : points.shape[1]]
 
         points = self._grid.reshape(2, -1)
         depths = [stage for stage in _STAGES if 2 * stage < self._depth and points.shape[1] > _CHUNK] + [self._depth]
         outputs = run(points, depths[0])
         for reached, depth in itertools.pairwise(depths):
             if len(left := np.flatnonzero(outputs[0] >= reached)):
+                outputs = np.require(outputs, requirements="W")
                 outputs[:, left] = run(points.take(left, 1), depth)
         return outputs.reshape(-1, *self._grid.shape[1:])
 
@@ -94,6 +90,13 @@ class Orbits:
         density = (hits.reshape(height, width) / (2**generations * pixel**2)).astype(np.float32)
         core, halo = (cv2.GaussianBlur(density, (0, 0), radius / pixel) for radius in _SPECK)
         return np.log(0.95 * core + 0.05 * halo + 1e-3)
+
+
+def _chunks(points: Float[np.ndarray, "2 point"]) -> Iterator[Float[np.ndarray, "2 length"]]:
+    while count := points.shape[1]:
+        length = _LONG_CHUNK if count >= _LONG_CHUNK else _CHUNK
+        yield points[:, :length] if count >= length else np.pad(points, ((0, 0), (0, length - count)))
+        points = points[:, length:]
 
 
 class Overview:

@@ -25,8 +25,14 @@ def shade(
     """Each colour stands at its stop, and they blend in between, in `per_unit` steps."""
     colours = np.array([ImageColor.getrgb(colour) for colour in palette])
     levels = stops[0] + np.arange(int((stops[-1] - stops[0]) * per_unit) + 1) / per_unit
-    table = np.stack([np.interp(levels, stops, channel) for channel in colours.T], -1).round().astype(np.uint8)
+    table = blend(levels, stops, colours).round().astype(np.uint8)
     return table.take(((values - stops[0]) * per_unit).astype(np.int32), axis=0, mode="clip")
+
+
+def blend(
+    levels: Float[np.ndarray, " level"], stops: Sequence[float] | np.ndarray, colours: Float[np.ndarray, "stop 3"]
+) -> Float[np.ndarray, "level 3"]:
+    return np.stack([np.interp(levels, stops, channel) for channel in colours.T], -1)
 
 
 @functools.lru_cache(maxsize=64)

@@ -47,7 +47,11 @@ def frame_grid(height: int, width: int, stride: int = 1, rows: range | None = No
     pixel = 2 * FRAME_EDGE / min(height, width)
     right = (np.arange(0, width, stride) - (width - 1) / 2) * pixel
     up = ((height - 1) / 2 - np.array(rows or range(0, height, stride))[:, None]) * pixel
-    return np.stack(np.broadcast_arrays(right.astype(np.float32), up.astype(np.float32)))
+    # XLA copies an array unless it starts on a multiple of 64 bytes.
+    room = np.empty(2 * up.size * right.size + 16, np.float32)
+    grid = room[-room.ctypes.data % 64 // 4 :][: len(room) - 16].reshape(2, up.size, right.size)
+    grid[0], grid[1] = right, up
+    return grid
 
 
 def spacing(grid: Grid) -> float:

@@ -8,9 +8,10 @@ from ifs_jax.inference.affine.figure import Figure, mask_of
 from ifs_jax.inference.affine.nearest import Nearest
 from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.affine.shading import fit_shading
-from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.inference.imaging import blur
 from ifs_jax.inference.marks import reduced
 from ifs_jax.systems.attractor import Maps, Matrices, Points, as_matrices, maps_through, seen_through
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.stamping import disc
 
 # In pixels, one for each step.

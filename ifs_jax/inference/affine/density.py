@@ -11,8 +11,8 @@ from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.spectrum import Population
 from ifs_jax.inference.allowance import charge
-from ifs_jax.inference.imaging import Plane
 from ifs_jax.systems.attractor import Maps, as_matrices, maps_through
+from ifs_jax.systems.fields import Plane
 
 _LARGEST_SIDE = 128
 # Room for what lies beyond a side where the ink runs into the frame, as a share of the figure.

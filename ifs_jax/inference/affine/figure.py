@@ -11,9 +11,9 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from ifs_jax.inference.affine.nearest import Nearest, pixels_of, thinned
-from ifs_jax.inference.imaging import Plane
 from ifs_jax.inference.marks import Marks, reduced
 from ifs_jax.systems.attractor import Matrix, Points
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.stamping import disc
 
 Mask = Bool[np.ndarray, "height width"]

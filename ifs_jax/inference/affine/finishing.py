@@ -10,11 +10,11 @@ from jaxtyping import Float, UInt8
 from ifs_jax.inference.affine.figure import Figure
 from ifs_jax.inference.affine.verdict import Trial
 from ifs_jax.inference.answer import Finding
-from ifs_jax.inference.imaging import Plane, blur, detail_correlation
+from ifs_jax.inference.imaging import blur, detail_correlation
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import frame_to_pixels
 from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, seen_through
-from ifs_jax.systems.fields import hex_colour
+from ifs_jax.systems.fields import Plane, hex_colour
 
 _DECIMALS = 5
 _MOST_POINTS, _POINTS_FOR_COLOURS = 5_000_000, 1_000_000

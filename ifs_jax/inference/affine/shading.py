@@ -9,8 +9,9 @@ from jaxtyping import Float, Int
 from ifs_jax.compiling import fast
 from ifs_jax.inference.affine.polish import is_sound
 from ifs_jax.inference.allowance import charge
-from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.inference.imaging import blur
 from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, fixed_points, random_choices
+from ifs_jax.systems.fields import Plane
 
 _LEAST_PROBABILITY = 0.002
 _POINTS_PER_PIXEL, _LEAST_POINTS, _MOST_POINTS = 12, 60_000, 500_000

@@ -14,8 +14,8 @@ from jaxtyping import Array, Complex, Float
 from scipy.special import softmax
 
 from ifs_jax.inference.affine.starts import any_orthogonal, orthogonal
-from ifs_jax.inference.imaging import Plane
 from ifs_jax.systems.attractor import Maps, as_matrices, as_rows, maps_through, seen_through
+from ifs_jax.systems.fields import Plane
 
 # In the plane where the density has unit covariance.
 _FREQUENCIES, _HIGHEST = 96, 11.0

@@ -16,10 +16,11 @@ from ifs_jax.inference.affine.nearest import Nearest, thinned
 from ifs_jax.inference.affine.shading import Shading, fit_shading
 from ifs_jax.inference.affine.starts import orthogonal
 from ifs_jax.inference.allowance import charge
-from ifs_jax.inference.imaging import Plane, detail_correlation
+from ifs_jax.inference.imaging import detail_correlation
 from ifs_jax.systems import Affine
 from ifs_jax.systems.affine import frame_to_pixels
 from ifs_jax.systems.attractor import Matrices, Points, as_rows, chaos_game, even_points, with_shortcuts
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.stamping import disc
 
 MOST_STRAY = 0.02

@@ -13,7 +13,7 @@ from jaxtyping import Bool, Complex, Float, Int
 
 from ifs_jax.inference.grammars.compiling import entry, fast_helper, helper, inlined
 from ifs_jax.inference.grammars.lines import Pen, ink_at
-from ifs_jax.inference.imaging import Plane
+from ifs_jax.systems.fields import Plane
 
 # Weights, where a lone line's is 1: to grow on from a stroke, to keep it, and the most that one stroke can have.
 _PROMISING, _KEPT, _HEAVIEST = 0.35, 0.5, 1.3

@@ -11,9 +11,10 @@ from jaxtyping import Complex, Float
 from scipy.signal import find_peaks
 
 from ifs_jax.inference.grammars.compiling import entry, fast_helper
-from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.inference.imaging import blur
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.marks import reduced
+from ifs_jax.systems.fields import Plane
 
 # In pixels. Thicker lines are reduced to this, so that every line has a bell-shaped profile.
 _WIDEST = 1.8

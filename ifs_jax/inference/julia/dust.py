@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from ifs_jax.inference.imaging import Plane, blur
+from ifs_jax.inference.imaging import blur
 from ifs_jax.inference.julia import view
 from ifs_jax.inference.julia.view import Vectors
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.orbits import preimages
 from ifs_jax.systems.plane import Grid, in_frame, on_grid, spacing
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifs_jax.inference.imaging import Plane
 from ifs_jax.inference.julia.colouring import SHALLOW
 from ifs_jax.inference.julia.dust import Stray
 from ifs_jax.inference.julia.misfit import Misfit
 from ifs_jax.inference.julia.refine import Loss
 from ifs_jax.inference.julia.target import Target
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.orbits import Measure
 
 

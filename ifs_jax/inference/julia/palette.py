@@ -10,10 +10,10 @@ from jaxtyping import Bool, Float, Int
 
 from ifs_jax.inference.julia.iteration_limit import Colours, colour_sums, iteration_limit
 from ifs_jax.inference.julia.target import Target
-from ifs_jax.systems.fields import hex_colour
+from ifs_jax.systems.fields import Plane, hex_colour
 from ifs_jax.systems.julia import EscapeTime, Shading
-from ifs_jax.systems.orbits import Measure, Orbits, Plane
-from ifs_jax.systems.palettes import paper_shades
+from ifs_jax.systems.orbits import Measure, Orbits
+from ifs_jax.systems.palettes import blend, paper_shades
 
 System = TypeVar("System", bound=EscapeTime)
 
@@ -95,7 +95,7 @@ def _shading(
     groups = np.rint((values.clip(low, high) - low) * ((_SHADING_COLOURS - 1) / (high - low))).astype(int)
     members, sums = colour_sums(groups, colours)
     seen = np.flatnonzero(members)
-    palette = _blend(np.arange(_SHADING_COLOURS), seen, sums[seen] / members[seen, None])
+    palette = blend(np.arange(_SHADING_COLOURS), seen, sums[seen] / members[seen, None])
     shading = Shading(name, low, high, tuple(map(hex_colour, palette)))
     return float(np.square(shading.colours(values) - colours).sum()), shading
 
@@ -115,11 +115,7 @@ def _simplest_palette(
     ]
     tolerance = _INVISIBLE + 3 * np.sqrt(np.maximum(pooled[0], 0) / (pooled[1] + 1e-3) / members[seen])
     kept = np.isin(seen, seen[[0, -1]])
-    while (excess := abs(_blend(seen, seen[kept], means[kept]) - means).max(1) - tolerance).max() > 0:
+    while (excess := abs(blend(seen, seen[kept], means[kept]) - means).max(1) - tolerance).max() > 0:
         worst = np.maximum.reduceat(excess, np.flatnonzero(kept))[np.cumsum(kept) - 1]
         kept |= (excess == worst) & (excess > 0)
     return seen[kept], means[kept]
-
-
-def _blend(levels: np.ndarray, stops: np.ndarray, colours: Float[np.ndarray, "stop 3"]) -> Float[np.ndarray, "level 3"]:
-    return np.stack([np.interp(levels, stops, channel) for channel in colours.T], -1)

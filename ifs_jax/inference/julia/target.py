@@ -7,8 +7,9 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from ifs_jax.inference.imaging import Plane, background_colour, blur, distance_from
+from ifs_jax.inference.imaging import background_colour, blur, distance_from
 from ifs_jax.inference.julia.misfit import Misfit
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.plane import FRAME_EDGE, frame_grid
 
 _LARGEST_SIDE = 1024

@@ -20,14 +20,16 @@ _POOR = 0.1
 _CLIMBS = 4
 
 
-def finalists(fitter: Fitter, starts: Sequence[Fit], count: int, standard: Fit | None = None) -> list[Fit]:
-    """The best fits at full resolution. None are returned that are far behind `standard`, a fit at the middle level."""
+def finalists(
+    fitter: Fitter, starts: Sequence[Fit], count: int, standard: Fit | None = None, least_score: float = -1
+) -> list[Fit]:
+    """The best fits, in full. None if at the middle level all are far behind `standard`, or under `least_score`."""
     ink, fits = fitter.ink, ranked(thread_map(fitter.roughly, starts))
     leaders = [fit for fit in fits[: count // 5] if fit.misfit < 5 * fits[0].misfit + 0.04]
     # Figures with one outline are alike from afar, so those just behind get a look at their texture too.
     behind = [fit for fit in fits[count // 5 : count // 2] if fit.misfit < 5 * fits[0].misfit + 0.01]
     fits = ranked([*thread_map(fitter.closely, leaders), *thread_map(lambda fit: fitter.middle.refine(fit, 1), behind)])
-    if standard and fits[0].misfit > 1.2 * standard.misfit + 0.005:
+    if fits[0].score < least_score or (standard and fits[0].misfit > 1.2 * standard.misfit + 0.005):
         return []
     if ink.is_solid_shape or (fits[0].score < _HOPELESS and (ink.is_filled or not ink.is_dense)):
         return [fitter.fine.refine(fits[0], 1)]

@@ -10,10 +10,11 @@ import numpy as np
 from jaxtyping import Complex, Float
 
 from ifs_jax.inference.allowance import charge
-from ifs_jax.inference.imaging import Plane, blur, correlation
+from ifs_jax.inference.imaging import blur, correlation
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.inference.marks import reduced
 from ifs_jax.systems import LSystem, raster
+from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.raster import Pose
 
 Strokes = Complex[np.ndarray, "stroke 2"]

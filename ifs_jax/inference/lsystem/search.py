@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.effort import Effort
 from ifs_jax.inference.lsystem.contest import finalists, judged, neighbours, ranked
 from ifs_jax.inference.lsystem.fitter import Fitter
 from ifs_jax.inference.lsystem.index import Index
@@ -15,21 +16,23 @@ from ifs_jax.systems import LSystem
 _EXACT = 0.97
 
 
-def search(ink: Ink, proposals: Sequence[LSystem], indexes: Sequence[Index], count: int) -> Finding:
-    """`count` is how many of the indexes' known drawings are redrawn, and as many generated ones if none matches."""
-    fitter = Fitter(ink)
+def search(ink: Ink, proposals: Sequence[LSystem], indexes: Sequence[Index], effort: Effort) -> Finding | None:
+    """Known drawings are redrawn first, and as many generated ones if none matches."""
+    fitter, count, least = Fitter(ink), effort.lsystem_shortlist, effort.least_lsystem_score
     shortlist = Shortlist([index.known for index in indexes if index.known.grammars], ink)
     if len(set(ink.picture_shape)) == 1 and (finding := _in_own_framing(fitter, shortlist, proposals, count)):
         return finding
 
     starts = shortlist.in_any_pose(count) + [fit for system in proposals for fit in best_poses(system, ink, 1)]
-    fits = finalists(fitter, starts, count)
-    finding = judged(fitter, fits)
+    fits = finalists(fitter, starts, count, None, least)
+    finding = judged(fitter, fits) if fits else None
     tables = [index.generated for index in indexes if index.generated.grammars]
-    if finding.matches or not tables or ink.is_filled:
+    if (finding and finding.matches) or not tables or ink.is_filled:
         return finding
-    others = finalists(fitter, Shortlist(tables, ink).in_any_pose(count), count, fitter.middle.refine(fits[0], 0))
-    return judged(fitter, ranked(fits + others)) if others and others[0].misfit < fits[0].misfit else finding
+    standard = fitter.middle.refine(fits[0], 0) if fits else None
+    others = finalists(fitter, Shortlist(tables, ink).in_any_pose(count), count, standard, least)
+    is_better = others and (not fits or others[0].misfit < fits[0].misfit)
+    return judged(fitter, ranked(fits + others)) if is_better else finding
 
 
 def as_proposed(ink: Ink, system: LSystem) -> Finding:

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from jaxtyping import Bool
 
-from ifs_jax.inference.imaging import Plane, blur, detail_correlation
+from ifs_jax.inference.imaging import blur, detail_correlation
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.inference.lsystem.ink import Ink
 from ifs_jax.systems import raster
+from ifs_jax.systems.fields import Plane
 
 LEAST_DETAIL = 0.9
 # Aliasing costs detail. Less will do where hairlines or long steps leave gaps in which stray ink would show.

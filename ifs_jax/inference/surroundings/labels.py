@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Int
 
-from ifs_jax.inference.surroundings.page import INWARD, VISIBLE, Chosen, Cuts, Marks, Page, bounds, window, within
+from ifs_jax.inference.surroundings.page import INWARD, VISIBLE, Chosen, Components, Cuts, Page, bounds, window, within
 from ifs_jax.inference.surroundings.panels import find_panel
 from ifs_jax.inference.surroundings.text import text_lines
 
@@ -69,7 +69,7 @@ def _lettered_bars(page: Page) -> Iterator[Chosen]:
             yield within(marks.boxes, box)
 
 
-def _tick_labels(marks: Marks, labels: list[Chosen]) -> list[Chosen]:
+def _tick_labels(marks: Components, labels: list[Chosen]) -> list[Chosen]:
     """The numbers down the left and along the bottom of a plot without axis lines. It takes both to be sure."""
     is_large = marks.sizes.max(1) > max(marks.mask.shape) / 8
     is_figure = is_large & ~np.any(labels, axis=0)
@@ -80,7 +80,7 @@ def _tick_labels(marks: Marks, labels: list[Chosen]) -> list[Chosen]:
     return [] if column is None or row is None else [column, row]
 
 
-def _scale(marks: Marks, across: int, limit: int) -> Chosen | None:
+def _scale(marks: Components, across: int, limit: int) -> Chosen | None:
     """A line of evenly spaced, unlike groups of small marks to the left of or below `limit`, and all outside it."""
     # Counted from the left or the bottom edge.
     height = marks.mask.shape[0]
@@ -101,7 +101,7 @@ def _scale(marks: Marks, across: int, limit: int) -> Chosen | None:
     return None
 
 
-def _are_digits(marks: Marks, chosen: Chosen) -> bool:
+def _are_digits(marks: Components, chosen: Chosen) -> bool:
     """Open shapes of one height and different weights, where a fractal's parts are copies of each other."""
     areas, sizes = marks.areas[chosen], marks.sizes[chosen]
     if len(areas) < 4:

@@ -21,7 +21,7 @@ VISIBLE = 12
 INWARD = np.array([1, 1, -1, -1])
 
 
-class Marks:
+class Components:
     """The connected parts of a mask. Part `i` has the box `boxes[i]` and the label `i + 1`."""
 
     def __init__(self, mask: Mask) -> None:
@@ -47,10 +47,10 @@ class Page:
         self.edge = np.concatenate([side[0] for side in from_each_side(self.amounts)])
 
     @functools.cached_property
-    def marks(self) -> Marks:
+    def marks(self) -> Components:
         """Leaves out the halo that resizing and JPEG put around strong marks."""
         nearby = cv2.dilate(self.amounts, np.ones((15, 15), np.uint8))
-        return Marks(self.amounts > np.maximum(nearby // 4, 7))
+        return Components(self.amounts > np.maximum(nearby // 4, 7))
 
     @functools.cached_property
     def is_marked_at_edge(self) -> bool:

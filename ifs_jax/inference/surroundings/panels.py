@@ -12,9 +12,9 @@ from ifs_jax.inference.surroundings.page import (
     INWARD,
     VISIBLE,
     Boxes,
+    Components,
     Corners,
     Cuts,
-    Marks,
     Mask,
     Page,
     Pixels,
@@ -43,10 +43,10 @@ def find_panel(page: Page) -> Panel | None:
     # An image's outer colour may differ from the page by only a few levels. Unlike JPEG's ripples, it is flat.
     faint = page.amounts > 1
     is_flat = cv2.morphologyEx(page.amounts, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= 2
-    return _panel_of(page, Marks(faint)) if np.mean(faint & is_flat & ~page.marks.mask) > 0.01 else None
+    return _panel_of(page, Components(faint)) if np.mean(faint & is_flat & ~page.marks.mask) > 0.01 else None
 
 
-def _panel_of(page: Page, marks: Marks) -> Panel | None:
+def _panel_of(page: Page, marks: Components) -> Panel | None:
     if not len(marks.boxes):
         return None
     index = int(marks.sizes.prod(1).argmax())

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import UInt8
 
 from ifs_jax.inference.imaging import correlation
-from ifs_jax.inference.surroundings.page import INWARD, Boxes, Chosen, Corners, Marks, Page, bounds, window, within
+from ifs_jax.inference.surroundings.page import INWARD, Boxes, Chosen, Components, Corners, Page, bounds, window, within
 
 _SMALLEST_TEXT = 6
 # More marks of a letter's size than this are a dust or a texture.
@@ -34,7 +34,7 @@ def text_lines(page: Page) -> list[Row]:
     return [line for line in lines if _stands_clear(marks, line.box, is_text)]
 
 
-def _rows_of_marks(marks: Marks) -> Boxes:
+def _rows_of_marks(marks: Components) -> Boxes:
     """Boxes around marks of a letter's size that follow each other from left to right."""
     tallest = max(36, min(marks.mask.shape) // 7)
     boxes = marks.boxes[(marks.sizes[:, 1] >= 4) & (marks.sizes[:, 1] <= tallest)]
@@ -59,7 +59,7 @@ def _letter_count(amounts: UInt8[np.ndarray, "height width"]) -> int:
     strokes = (ink[:, 1:] & ~ink[:, :-1]).sum(1).max()
     if not 0.08 < ink.mean() < 0.65 or strokes < 5 or not 0.6 < strokes * height / width < 6:
         return 0
-    glyphs = Marks(ink)
+    glyphs = Components(ink)
     is_tall = glyphs.sizes[:, 1] >= 0.4 * height
     if is_tall.sum() < 4 or glyphs.areas[is_tall].sum() < 0.65 * ink.sum():
         return 0
@@ -95,12 +95,12 @@ def _continues(box: Corners, line: Corners) -> bool:
     return bool(0.45 < (box[3] - box[1]) / height < 1.6 and (is_next_word or is_next_line))
 
 
-def _with_punctuation(marks: Marks, letters: Corners) -> Row:
+def _with_punctuation(marks: Components, letters: Corners) -> Row:
     members = within(marks.boxes, letters - INWARD * np.tile([2.5, 0.35], 2) * (letters[3] - letters[1]))
     return Row(bounds(marks.boxes[members]), members)
 
 
-def _stands_clear(marks: Marks, box: Corners, is_text: Chosen) -> bool:
+def _stands_clear(marks: Components, box: Corners, is_text: Chosen) -> bool:
     """Whether nothing but other text comes near."""
     labels = marks.labels[window(box - INWARD * max(2, (box[3] - box[1]) // 3))]
     return bool(np.sum(~is_text[labels[labels > 0].astype(int) - 1]) < 6)
