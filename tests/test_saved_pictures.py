@@ -77,3 +77,8 @@ def test_nowhere_to_keep_caches_costs_only_time(tmp_path):
         command, env=os.environ | {"IFS_JAX_CACHE": str(file / "cache")}, capture_output=True, text=True
     )
     assert ": match" in result.stdout and result.stderr.count("\n") == 1, result.stderr
+
+
+def test_a_picture_gets_the_very_same_answer_again():
+    first, second = (ifs_jax.infer(Path(__file__).parent.parent / "examples/fern.png") for _ in range(2))
+    assert (first.system, first.score) == (second.system, second.score)

@@ -37,7 +37,8 @@ def aligned(figure: Figure, matrices: Matrices, sources: Points | None = None) -
         # A cloud is denser in some parts than in others, which says nothing about the maps.
         gain = _nearby(target * model) / (_nearby(model * model) + 1e-6)
         right, down = (gain * cv2.Sobel(model, -1, *order, ksize=1, scale=-0.5) for order in ((1, 0), (0, 1)))
-        steepness = cv2.magnitude(right, down)
+        # cv2.magnitude rounds in a way that depends on where the arrays lie in memory, so answers would not repeat.
+        steepness = np.sqrt(right * right + down * down)
         pixels = np.flatnonzero(steepness > 0.08 * steepness.max())
         pixels = pixels[:: len(pixels) // _MOST_PIXELS + 1]
         rows, columns = np.divmod(pixels, figure.shape[1])

@@ -32,7 +32,7 @@ class Ink(Marks):
     def line_length(self) -> float:
         """In pixels: half the length of the ink's edges, which leaves out lines that have run together."""
         slopes = (cv2.Sobel(self.amounts, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
-        return float(cv2.magnitude(*slopes).sum()) / 4 + 1
+        return float(np.hypot(*slopes).sum()) / 4 + 1
 
     @functools.cached_property
     def diameter(self) -> float:
