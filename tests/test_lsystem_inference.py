@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+import ifs_jax
 from benchmarks import reference
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures import lines
@@ -89,6 +90,13 @@ def test_a_rainbow_is_recovered_and_redrawn(find):
 
     assert error(finding.system) < 0.3 * error(dataclasses.replace(finding.system, gradient=None))
     assert find(plotted(DRAGON, color="teal")).system.gradient is None
+
+
+def test_twigs_that_only_darken_a_dense_curve_cost_the_match(find):
+    curve = dataclasses.replace(ifs_jax.load("Rounded Peano curve"), iterations=4, line_width=0.0027)
+    twiggy = dataclasses.replace(curve, rules=dict(curve.rules) | {"F": "[+F]"})
+    plain, dark = (find(system.picture(540)) for system in (curve, twiggy))
+    assert plain.matches and dark.score > 0.9 and not dark.matches
 
 
 def test_a_plain_shape_is_redrawn_but_not_claimed(find):

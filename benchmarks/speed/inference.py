@@ -1,5 +1,6 @@
 """`ifs_jax.infer` in a warm process."""
 
+import dataclasses
 import io
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -59,11 +60,13 @@ def _recompilations() -> Row:
 
 
 def _huge() -> Iterator[Row]:
-    for name, kind in (("julia.png", "JPEG"), ("plant.png", "PNG")):
-        picture = Image.open(ROOT / "examples" / name).convert("RGB")
-        factor = (50e6 / picture.width / picture.height) ** 0.5
-        picture.resize((round(factor * picture.width), round(factor * picture.height))).save(file := io.BytesIO(), kind)
-        decoding = timed(lambda: Image.open(file).load())
-        usual, huge = (timed(lambda: ifs_jax.infer(Image.open(each))) for each in (ROOT / "examples" / name, file))  # noqa: B023
-        baseline = f"{duration(decoding)} to decode, {duration(usual)} at its own size"
-        yield Row(f"`infer`, {name} enlarged to 50 megapixels, as {kind}", duration(huge), baseline)
+    julia = ifs_jax.Julia(-0.4 + 0.6j, 60).recoloured(["navy", "gold"])
+    plant = dataclasses.replace(ifs_jax.load("Plant with side shoots"), line_width=0.002)  # type: ignore[call-arg]
+    for label, system, kind in (("Julia set", julia, "JPEG"), ("plant", plant, "PNG")):
+        usual, huge = io.BytesIO(), io.BytesIO()
+        ifs_jax.render(system, 1000).save(usual, kind)
+        ifs_jax.render(system, 7072).save(huge, kind)
+        decoding = timed(lambda: Image.open(huge).load())  # noqa: B023
+        seconds = [timed(lambda: ifs_jax.infer(Image.open(each))) for each in (usual, huge)]  # noqa: B023
+        baseline = f"{duration(decoding)} to decode, {duration(seconds[0])} at 1 megapixel"
+        yield Row(f"`infer`, a {label} of 50 megapixels, as {kind}", duration(seconds[1]), baseline)

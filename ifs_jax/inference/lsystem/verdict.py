@@ -51,7 +51,14 @@ def compare(ink: Ink, fit: Fit) -> Comparison:
     has_gaps = fit.line_width <= _HAIRLINE or abs(fit.pose.scale) - fit.line_width >= _WIDE_GAP
     least_detail = _LEAST_DETAIL_WITH_GAPS if has_gaps else LEAST_DETAIL
     passes = detail >= least_detail and stray <= MOST_STRAY
+    passes = passes and _blotched(ink, drawn, fit.line_width) <= MOST_STRAY
     return Comparison(detail, stray, passes and not _has_odd_limb(ink, marks, fit.line_width))
+
+
+def _blotched(ink: Ink, drawn: Plane, line_width: float) -> float:
+    """The share of the ink that is far heavier than the redrawing. In a dense figure, added strokes show only so."""
+    found, wanted = (blur(plane, max(line_width / 2, 1))[ink.inked] for plane in (ink.amounts, drawn))
+    return float((found - wanted > np.percentile(wanted, 90) / 2).mean())
 
 
 def _has_odd_limb(ink: Ink, marks: Bool[np.ndarray, "height width"], line_width: float) -> bool:
