@@ -4,14 +4,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.flatten_util import ravel_pytree
 
 from configs import semi, smoke
 from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import SEQUENCE_DECODERS, initialise, parameter_count, variable_shapes
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.caption_syntax import SHORTEST_CAPTION
-from ifs_jax.models.encoders import ENCODERS
-from ifs_jax.models.encoders.layers import narrowing_conv
+from ifs_jax.models.encoders import ENCODERS, densenet
 from ifs_jax.models.loading import SHIPPED
 from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.network import Network
@@ -121,8 +121,20 @@ def test_an_untrained_network_proposes_only_drawable_systems(variables):
     assert [[len(system.strokes()) > 0 for system in beam] for beam in beams] == [[True] * 4] * 3
 
 
-def test_a_convolution_as_a_product_is_the_convolution():
-    rng = np.random.default_rng(0)
-    x, kernel = rng.normal(size=(2, 5, 4, 6)).astype("f"), rng.normal(size=(3, 3, 6, 2)).astype("f")
-    usual = jax.lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
-    np.testing.assert_allclose(narrowing_conv(x, kernel), usual, atol=1e-4)
+def test_densenets_shortcuts_in_training_leave_its_gradients_as_they_are(monkeypatch):
+    monkeypatch.setattr(densenet, "_BLOCK_LAYERS", (2, 1))
+    model, pictures = densenet.DenseNet161(0.5), np.random.default_rng(0).normal(size=(2, 32, 24, 3)).astype("f")
+    variables = jax.jit(lambda: model.init(jax.random.key(0), pictures, False))()
+
+    def gradient():
+        def loss(params):
+            features, _ = model.apply(variables | {"params": params}, pictures, True, mutable="batch_stats")
+            return (features[0] ** 3).mean()
+
+        with jax.default_matmul_precision("float32"):
+            return ravel_pytree(jax.jit(jax.grad(loss))(variables["params"]))[0]
+
+    quick = gradient()
+    monkeypatch.setattr(densenet, "narrowing_conv", None)
+    monkeypatch.setattr(densenet.nn, "remat", lambda layer, policy: layer)
+    np.testing.assert_allclose(quick, gradient(), atol=1e-4 * abs(quick).max())

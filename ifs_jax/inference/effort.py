@@ -52,6 +52,8 @@ DEEP = Effort(
 SECOND_LOOK = Effort(julia_starts=65_536, julia_finalists=5, attempt_seconds=math.inf)
 # For affine maps as a long shot.
 BRIEF = Effort(affine_classics=2, affine_rounds=2, affine_epochs=1, attempt_seconds=2.5)
+# For known L-systems as a long shot at normal effort, or once the allowance is spent.
+ONLY_A_MATCH = Effort(beam_width=0, least_lsystem_score=0.9)
 # For a family that is only a second thought.
 GLANCE = Effort(
     beam_width=0,

@@ -16,7 +16,7 @@ from ifs_jax.inference.allowance import Allowance, counting
 from ifs_jax.inference.answer import RUNNERS_UP, Answer, Box, Finding, Interrupted, RunnerUp
 from ifs_jax.inference.attempts import Attempt, attempts_at
 from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, FAMILIES, GLANCE, NORMAL, SECOND_LOOK, Effort
+from ifs_jax.inference.effort import BRIEF, DEEP, EFFORTS, FAMILIES, GLANCE, NORMAL, ONLY_A_MATCH, SECOND_LOOK, Effort
 from ifs_jax.inference.julia import shortcuts
 from ifs_jax.inference.julia.search import Search
 from ifs_jax.inference.reading import known_kinds
@@ -145,8 +145,7 @@ class Solver:
                     continue
                 if level and effort:
                     left = level.seconds - allowance.spent
-                    # However late it is, a Julia set gets its first race, which is short and finds most.
-                    if left <= 0 and has_answer and not (attempt.family == "julia" and attempt.is_first_region):
+                    if left <= 0 and has_answer and not (effort := _effort_when_late(attempt)):
                         continue
                     allowance.allow(left if len(attempts) == 1 else min(left, effort.attempt_seconds))
                 done.add((rank, effort))
@@ -166,7 +165,8 @@ class Solver:
         return _escape_time(attempt, effort, is_long_shot)
 
     def _lsystem(self, attempt: Attempt, effort: Effort | None, is_long_shot: bool) -> Iterable[Finding | None]:
-        if effort is None or is_long_shot or (attempt.reading.is_solid and effort is NORMAL and not self._family):
+        is_solid = attempt.reading.is_solid and effort is NORMAL and not self._family
+        if effort is None or effort is ONLY_A_MATCH or is_long_shot or is_solid:
             return [self._drawings.lsystem(attempt.part, effort)]
         return self._drawings.any_lsystem(attempt.part, effort, insist=bool(self._family) or effort is DEEP)
 
@@ -192,12 +192,19 @@ def _effort_for(attempt: Attempt, level: Effort | None, is_long_shot: bool, like
     if attempt.family == "affine" and not attempt.is_first_region:
         return GLANCE if is_long_shot else NORMAL
     if level is NORMAL:
-        return BRIEF if attempt.family == "affine" and is_long_shot else NORMAL
+        return {"affine": BRIEF, "lsystem": ONLY_A_MATCH}.get(attempt.family, NORMAL) if is_long_shot else NORMAL
     if not attempt.is_first_region and attempt.weight < NORMAL.least_odds:
         return NORMAL
     if likeliest == "lsystem" and attempt.family in ("julia", "mandelbrot"):
         return NORMAL if is_long_shot else SECOND_LOOK
     return level
+
+
+def _effort_when_late(attempt: Attempt) -> Effort | None:
+    """The catalogue and a Julia set's first race are short, and find most."""
+    if attempt.family == "lsystem":
+        return ONLY_A_MATCH
+    return NORMAL if attempt.family == "julia" and attempt.is_first_region else None
 
 
 def _merit(found: tuple[Finding, Attempt]) -> tuple[bool, float]:

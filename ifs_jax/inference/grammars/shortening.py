@@ -11,7 +11,7 @@ from jaxtyping import Complex, Float
 from ifs_jax.errors import InputError
 from ifs_jax.inference.lsystem.fit import Fit
 from ifs_jax.systems import LSystem
-from ifs_jax.systems.raster import Pose
+from ifs_jax.systems.raster import Pose, bounds
 from ifs_jax.systems.turtle import COMMANDS, MIRROR, mirrored, spelt_turn
 
 _DRAWING_NAMES, _MOVING_NAMES, _IDLE_NAMES = "FGHIJKLMN", "fghijklmn", "XYZWVUTSRQPOABCDE"
@@ -26,8 +26,9 @@ def symbol_count(system: LSystem) -> int:
 def shortened(fit: Fit) -> Fit:
     """The pose follows, so that the strokes stay where they are."""
     fit = plain(fit)
-    figure = _figure(_strokes(fit.system))
-    while system := _first_to_draw(figure, _shorter(fit.system)):
+    strokes = _strokes(fit.system)
+    figure, box = _figure(strokes), _box(strokes)
+    while system := _first_to_draw(figure, box, _shorter(fit.system)):
         (old, old_end), (new, new_end) = fit.system.screen_strokes()[0], system.screen_strokes()[0]
         pose = Pose(fit.pose.scale * (old_end - old) / (new_end - new), 0j, fit.pose.stretch)
         fit = plain(dataclasses.replace(fit, system=system, pose=pose.pinned(new, complex(fit.pose.apply(old)))))
@@ -114,11 +115,12 @@ def _cuts(word: str, angle: float) -> Iterator[str]:
             yield word[:first] + word[first + 1 : second] + word[second + 1 :]
 
 
-def _first_to_draw(figure: Float[np.ndarray, " middle"], forms: Iterator[LSystem]) -> LSystem | None:
+def _first_to_draw(figure: Float[np.ndarray, " middle"], box: complex, forms: Iterator[LSystem]) -> LSystem | None:
     """Mirrored or not, as the figure needs."""
     for form in forms:
         strokes = _strokes(form)
-        for mirror in (False, True):
+        # Most have another box, which is far quicker to tell.
+        for mirror in (False, True) if abs(_box(strokes) - box) < 1e-3 else ():
             if np.array_equal(_figure(strokes if mirror == form.mirror else strokes.conj()), figure):
                 return dataclasses.replace(form, mirror=mirror)
     return None
@@ -130,6 +132,12 @@ def _strokes(system: LSystem) -> Complex[np.ndarray, "stroke 2"]:
         return system.screen_strokes()
     except InputError:
         return np.empty((0, 2), complex)
+
+
+def _box(strokes: Complex[np.ndarray, "stroke 2"]) -> complex:
+    """The figure's extent along its first stroke, and across it."""
+    low, high = bounds(strokes, 1 / (strokes[0, 1] - strokes[0, 0])) if len(strokes) else (0j, 0j)
+    return high - low
 
 
 def _figure(strokes: Complex[np.ndarray, "stroke 2"]) -> Float[np.ndarray, " middle"]:
