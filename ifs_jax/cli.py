@@ -14,6 +14,8 @@ from ifs_jax.flags import parse
 def program() -> int:
     # Imports and compilers make millions of objects that last, and Python would keep searching them for garbage.
     gc.set_threshold(200_000)
+    # Output that is piped on Windows cannot hold every letter of a name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     gc.freeze()
     return status

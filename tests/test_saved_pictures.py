@@ -65,6 +65,12 @@ def test_a_name_too_long_for_the_system_gets_one_line(capsys):
     assert capsys.readouterr().err.count("too long") == 2
 
 
+def test_a_name_that_the_output_cannot_hold_is_escaped(tmp_path):
+    command = [Path(sys.executable).with_name("ifs-jax"), "render", "bush", f"--out={tmp_path}/é.json"]
+    result = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert b"\\xe9.json" in result.stdout and (tmp_path / "é.json").exists()
+
+
 def test_nowhere_to_keep_caches_costs_only_time(tmp_path):
     # Not even root can make a folder below a file.
     (file := tmp_path / "file").touch()

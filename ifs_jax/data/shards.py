@@ -97,13 +97,14 @@ def _write(source: Source, folder: Path) -> None:
     for split, rows in source.splits.items():
         shard_count = -(-len(rows) // _EXAMPLES_PER_SHARD)
         lengths = [len(range(shard, len(rows), shard_count)) for shard in range(shard_count)]
-        records = iter(tqdm(thread_map(record, rows), f"{source.name} {split}", len(rows), unit=" pictures"))
-        for shard, length in enumerate(lengths):
-            name = f"{source.name}-{split}.tfrecord-{shard:05}-of-{shard_count:05}"
-            with tf.io.TFRecordWriter(str(folder / name)) as writer:
-                for serialised in itertools.islice(records, length):
-                    writer.write(serialised)
-        next(records, None)  # Lets the progress bar finish.
+        records = thread_map(record, rows)
+        with tqdm(desc=f"{source.name} {split}", total=len(rows), unit=" pictures") as progress:
+            for shard, length in enumerate(lengths):
+                name = f"{source.name}-{split}.tfrecord-{shard:05}-of-{shard_count:05}"
+                with tf.io.TFRecordWriter(str(folder / name)) as writer:
+                    for serialised in itertools.islice(records, length):
+                        writer.write(serialised)
+                        progress.update()
         size = sum(file.stat().st_size for file in folder.glob(f"{source.name}-{split}.*"))
         split_infos.append(tfds.core.SplitInfo(name=split, shard_lengths=lengths, num_bytes=size))
     with contextlib.redirect_stdout(io.StringIO()):

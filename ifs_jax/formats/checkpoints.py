@@ -1,6 +1,7 @@
 """A run's Orbax checkpoints. The latest two and the best on validation are kept."""
 
 import contextlib
+import logging
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -97,12 +98,17 @@ class Checkpoints:
 @contextlib.contextmanager
 def _naming(problem: str, advice: str = "") -> Iterator[None]:
     """Orbax and TensorStore have no class of their own for a file that cannot be read or written."""
+    # Orbax would also log each failure, with its traceback.
+    log = logging.getLogger("absl")
+    was_disabled, log.disabled = log.disabled, True
     try:
         yield
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"{problem}: {cause_of(error)}{advice}") from error
+    finally:
+        log.disabled = was_disabled
 
 
 def _checksum(tree: Any) -> int:
