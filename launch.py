@@ -8,7 +8,6 @@ import logging
 import os
 import sys
 from pathlib import Path
-from types import TracebackType
 
 from absl import app, flags
 from absl import logging as absl_logging
@@ -66,12 +65,6 @@ def start(workdir: Path) -> None:
         run(_CONFIG.value, workdir, _MODE.value)
 
 
-def report_uncaught(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-    """After a failed save, TensorStore reports each write that was still under way, which would bury the cause."""
-    if error.args != ("Event loop is closed",):
-        sys.__excepthook__(kind, error, traceback)
-
-
 def main(argv: list[str]) -> None:
     if len(argv) > 1:
         raise app.UsageError(f"unexpected argument {argv[1]!r}")
@@ -84,7 +77,6 @@ def main(argv: list[str]) -> None:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     absl_logging.set_verbosity(absl_logging.WARNING)
     logging.getLogger("ifs_jax").setLevel(logging.INFO)
-    sys.excepthook = report_uncaught
     try:
         start(Path(_WORKDIR.value or default_workdir()))
     except InputError as error:

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import ifs_jax
 from benchmarks import density_maps, reference_attractors
 from benchmarks.judging import is_right
+from benchmarks.varied_pictures.kinds import draw_case
 from ifs_jax.inference.affine import spectrum
 from ifs_jax.inference.affine.ancestry import Cloud
 from ifs_jax.inference.affine.figure import figures_in
@@ -234,3 +235,8 @@ def test_a_figure_without_area_is_approximated(marks):
     picture = Image.new("RGB", (64, 64))
     ImageDraw.Draw(picture).point(marks, "white")
     assert ifs_jax.infer(picture, maps=4).verdict == "approximate"
+
+
+def test_a_close_weave_of_lines_is_not_matched_as_the_tile_that_it_fills():
+    answer = ifs_jax.infer(draw_case("near-miss", 2033, 25)[1], family="affine")
+    assert answer.verdict == "approximate"

@@ -228,6 +228,14 @@ def test_the_best_and_the_latest_two_checkpoints_are_kept(tmp_path):
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "3", "4"]
 
 
+def test_a_checkpoint_that_the_disk_has_no_room_for_is_not_begun(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with Checkpoints(tmp_path) as checkpoints, pytest.raises(InputError, match="the disk is full"):
+        checkpoints.save(1, {}, {"w": np.zeros(100)}, {"m": np.zeros(100)}, 1.0)
+    assert saved_steps(tmp_path) == []
+
+
 def test_a_misspelt_key_is_an_error(tmp_path):
     status, log = launch(f"--workdir={tmp_path}", "--config.train.epoks=3")
     assert status != 0

@@ -1,7 +1,9 @@
 """A run's Orbax checkpoints. The latest two and the best on validation are kept."""
 
 import contextlib
-import logging
+import errno
+import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -65,6 +67,11 @@ class Checkpoints:
             optimiser=ocp.args.StandardSave(optimiser),
         )
         with _naming(f"{self._workdir}: step {step} could not be saved, and earlier checkpoints are intact"):
+            # Running out midway, TensorStore would print a traceback for each write that was under way.
+            if shutil.disk_usage(self._workdir).free < sum(
+                leaf.nbytes for leaf in jax.tree.leaves((variables, optimiser))
+            ):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             self._manager.save(step, args=items, metrics=None if error is None else {_METRIC: error})
 
     def spec(self, step: int) -> dict[str, Any]:
@@ -98,17 +105,12 @@ class Checkpoints:
 @contextlib.contextmanager
 def _naming(problem: str, advice: str = "") -> Iterator[None]:
     """Orbax and TensorStore have no class of their own for a file that cannot be read or written."""
-    # Orbax would also log each failure, with its traceback.
-    log = logging.getLogger("absl")
-    was_disabled, log.disabled = log.disabled, True
     try:
         yield
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"{problem}: {cause_of(error)}{advice}") from error
-    finally:
-        log.disabled = was_disabled
 
 
 def _checksum(tree: Any) -> int:

@@ -17,6 +17,8 @@ from ifs_jax.systems.attractor import Maps, Matrices, Matrix, as_rows, seen_thro
 from ifs_jax.systems.fields import Plane, hex_colour
 
 _DECIMALS = 5
+# A trial sees only which pixels are inked, and so may take a close weave of lines for a solid tile.
+_LEAST_SCORE = 0.5
 _MOST_POINTS, _POINTS_FOR_COLOURS = 5_000_000, 1_000_000
 # Out of 255. Maps whose inks differ by less share one.
 _SAME_INK = 60
@@ -47,7 +49,8 @@ def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Ma
         **look,
     )
     sigma = max(0.8, figure.extent / 500, figure.dot / 3) * (2 if "points" in look else 1)
-    return Finding(system, detail_correlation(figure.amounts, shades, sigma), trial.matches)
+    score = detail_correlation(figure.amounts, shades, sigma)
+    return Finding(system, score, trial.matches and score >= _LEAST_SCORE)
 
 
 def _look(

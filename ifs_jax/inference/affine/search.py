@@ -63,7 +63,9 @@ def search(
             break
     if not effort.affine_counts:
         return None
-    first, *others = searches if is_hopeful and not is_spent() else searches[:1]
+    first, *others = searches if is_hopeful else searches[:1]
+    # A thin cloud is fitted only in a later view, so the best of those is finished however late it is.
+    others = sorted(others, key=lambda each: each.collage_misfit)[:1] if is_spent() else others
     closest = [first.closest(effort, insist), *(each.closest(effort, False) for each in others)]
     return max(filter(None, closest), key=lambda each: (each.matches, each.score), default=None)
 
