@@ -1,12 +1,17 @@
 """The JAX backend in use, and where this machine keeps what it has compiled and indexed."""
 
+import ctypes
 import logging
 import os
+import platform
 import warnings
 from pathlib import Path
 
 import jax
 import platformdirs
+
+# glibc's M_ARENA_MAX, M_MMAP_MAX and M_TRIM_THRESHOLD. Only the first arena can do without mapping.
+_ONE_ARENA, _NO_MAPPING, _NO_TRIMMING = (-8, 1), (-4, 0), (-1, -1)
 
 
 def cache_folder() -> Path:
@@ -20,6 +25,13 @@ def set_up_program() -> None:
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+
+
+def keep_freed_memory() -> None:
+    """For programs that train. On a CPU, each step would give gigabytes back to the system and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (_ONE_ARENA, _NO_MAPPING, _NO_TRIMMING):
+            ctypes.CDLL(None).mallopt(*setting)
 
 
 def log_backend() -> None:

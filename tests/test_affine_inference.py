@@ -237,6 +237,12 @@ def test_a_figure_without_area_is_approximated(marks):
     assert ifs_jax.infer(picture, maps=4).verdict == "approximate"
 
 
-def test_a_close_weave_of_lines_is_not_matched_as_the_tile_that_it_fills():
-    answer = ifs_jax.infer(draw_case("near-miss", 2033, 25)[1], family="affine")
-    assert answer.verdict == "approximate"
+@pytest.mark.parametrize(
+    "case",
+    [("near-miss", 2033, 25), ("affine-near-miss", 2039, 0), ("affine-classic", 2039, 12)],
+    ids=["a weave of lines for a tile", "a classic less one map", "small polygons for wide dots"],
+)
+def test_what_only_resembles_an_attractor_is_not_matched_as_it(case):
+    truth, picture = draw_case(*case)
+    answer = ifs_jax.infer(picture, family="affine")
+    assert answer.verdict == "approximate" or is_right(answer.to_dict()["system"], truth)

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 import ifs_jax
 from benchmarks import reference
+from benchmarks.varied_pictures.kinds import draw_case
 from ifs_jax.cli import main
 from ifs_jax.inference.julia import starts, view
 from ifs_jax.reports.text import describe
@@ -118,3 +119,9 @@ def test_echoes_of_a_close_up_look_like_it():
     original, *others = (view.to_system(v, 300, 1, False, False).counts(40, 40).ravel() for v in (vector, *echoes))
     assert np.ptp(echoes[:, view.ROTATION]) > 1
     assert np.median([np.corrcoef(np.log(original), np.log(other))[0, 1] for other in others]) > 0.7
+
+
+def test_a_sliver_that_barely_settles_c_is_not_matched_with_a_stretched_neighbour():
+    truth, picture = draw_case("julia", 2037, 90)
+    answer = ifs_jax.infer(picture, family="julia")
+    assert answer.verdict == "approximate" or abs(answer.system.c - complex(*truth["c"])) < 0.005

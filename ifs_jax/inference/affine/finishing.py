@@ -19,6 +19,8 @@ from ifs_jax.systems.fields import Plane, hex_colour
 _DECIMALS = 5
 # A trial sees only which pixels are inked, and so may take a close weave of lines for a solid tile.
 _LEAST_SCORE = 0.5
+# A map's probability beside its share of the area, and a dot beside the figure.
+_LEAST_USE, _WIDEST_DOT = 0.05, 0.0125
 _MOST_POINTS, _POINTS_FOR_COLOURS = 5_000_000, 1_000_000
 # Out of 255. Maps whose inks differ by less share one.
 _SAME_INK = 60
@@ -50,7 +52,15 @@ def finding(trial: Trial, classic: tuple[Affine, Matrix] | None = None, maps: Ma
     )
     sigma = max(0.8, figure.extent / 500, figure.dot / 3) * (2 if "points" in look else 1)
     score = detail_correlation(figure.amounts, shades, sigma)
-    return Finding(system, score, trial.matches and score >= _LEAST_SCORE)
+    is_shown = weights is None or _cloud_shows_maps(trial, weights, bool(classic))
+    return Finding(system, score, trial.matches and score >= _LEAST_SCORE and is_shown)
+
+
+def _cloud_shows_maps(trial: Trial, weights: Float[np.ndarray, " map"], is_classic: bool) -> bool:
+    """Not a map that draws next to nothing, nor free maps under dots much wider than their tolerance."""
+    areas = abs(np.linalg.det(trial.matrices))
+    are_all_drawn = (weights * areas.sum() >= _LEAST_USE * areas * weights.sum()).all()
+    return bool(are_all_drawn and (is_classic or trial.figure.dot <= _WIDEST_DOT * trial.figure.extent))
 
 
 def _look(

@@ -24,6 +24,8 @@ _NO_LOOK_ALIKE = 0.03
 _POOR = 0.3
 _MOST_RIVALS = 24
 _LINGERING = 25
+# Where the picture barely settles c, a poor fit is often a stretched view of another c.
+_LEAST_DETAIL_IF_LOOSE = 0.85
 # A lead less sharp than this is no match.
 LEAST_SHARPNESS = 0.12
 
@@ -125,7 +127,8 @@ def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[C
         return Finding(system, agreement.detail, passes)
     # The Julia set of c = 0 is a circle, and that of -2 a straight line, but drawings of those have other makers.
     is_ring = abs(system.c) < 0.01 and (target.outline is not None or best.free != view.PAPER)
-    if system.c_error and passes and not is_ring and abs(system.c + 2) >= 0.01:
+    is_loose = system.c_error == verdict.C_TOLERANCE and agreement.detail < _LEAST_DETAIL_IF_LOOSE
+    if system.c_error and passes and not is_loose and not is_ring and abs(system.c + 2) >= 0.01:
         return Finding(system, agreement.detail, True)
     # A bound on c means nothing unless the picture is of a Julia set.
     return Finding(dataclasses.replace(system, c_error=None), agreement.detail, False)

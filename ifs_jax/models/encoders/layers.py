@@ -41,7 +41,12 @@ def batch_norm(train: bool, name: str | None = None, scale: float = 1.0) -> nn.B
 def stem(pictures: Features, channels: int, train: bool, conv_name: str, norm_name: str) -> Features:
     """The first layers of ResNet and DenseNet, which quarter the resolution."""
     x = Conv(channels, (7, 7), strides=2, padding=3, name=conv_name)(pictures)
-    return nn.max_pool(nn.relu(batch_norm(train, norm_name)(x)), (3, 3), strides=(2, 2), padding=((1, 1), (1, 1)))
+    x = jnp.pad(nn.relu(batch_norm(train, norm_name)(x)), ((0, 0), (1, 1), (1, 1), (0, 0)))
+    # A 3 x 3 max pool of stride 2. On a CPU, the gradient of nn.max_pool takes five times as long.
+    for axis in (1, 2):
+        shifted = [jax.lax.slice_in_dim(x, shift, x.shape[axis] - 2 + shift, 2, axis) for shift in range(3)]
+        x = functools.reduce(jnp.maximum, shifted)
+    return x
 
 
 def scaled(channels: int, width: float) -> int:
