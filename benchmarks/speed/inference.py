@@ -61,7 +61,7 @@ def _recompilations() -> Row:
 
 def _huge() -> Iterator[Row]:
     julia = ifs_jax.Julia(-0.4 + 0.6j, 60).recoloured(["navy", "gold"])
-    plant = dataclasses.replace(ifs_jax.load("Plant with side shoots"), line_width=0.002)  # type: ignore[call-arg]
+    plant = dataclasses.replace(ifs_jax.load("Plant with side shoots"), line_width=0.002)  # type: ignore[arg-type]
     for label, system, kind in (("Julia set", julia, "JPEG"), ("plant", plant, "PNG")):
         usual, huge = io.BytesIO(), io.BytesIO()
         ifs_jax.render(system, 1000).save(usual, kind)

@@ -68,9 +68,8 @@ class Checkpoints:
         )
         with _naming(f"{self._workdir}: step {step} could not be saved, and earlier checkpoints are intact"):
             # Running out midway, TensorStore would print a traceback for each write that was under way.
-            if shutil.disk_usage(self._workdir).free < sum(
-                leaf.nbytes for leaf in jax.tree.leaves((variables, optimiser))
-            ):
+            needed = sum(leaf.nbytes for leaf in jax.tree.leaves((variables, optimiser)))
+            if shutil.disk_usage(self._workdir).free < needed:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             self._manager.save(step, args=items, metrics=None if error is None else {_METRIC: error})
 
