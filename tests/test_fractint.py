@@ -58,6 +58,7 @@ def test_an_entry_draws_what_fractints_rules_say(text, order):
     st.text("cgDm;{}+", max_size=2),
 )
 @example(LSystem("|F", {"A": ""}, 0, 0), 72, 0, "+")
+@example(LSystem("A", {"A": "F"}, 0, 1, mirror=True), None, 0, "+")
 def test_an_exported_lsystem_keeps_its_drawing(system, angle, rotation, letters):
     # Letters that mean something else to Fractint, and a rule for a command.
     table = str.maketrans(dict(zip("AB", letters, strict=False)))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from benchmarks.speed import Finished, Row, process, ratio_row
 
-STEPS = 2
+STEPS = 4
 
 
 def _seconds_and_gigabytes(run: Finished) -> tuple[float, float]:

@@ -38,6 +38,9 @@ def _forms(system: LSystem) -> Iterator[tuple[LSystem, list[str]]]:
         system = system.rewritten(lambda word: word.replace("|", "-" * about))
     if system.mirror != (system.angle < 0):
         system = system.rewritten(lambda word: word.translate(_BOTH_MIRRORED))
+        # A turn may have a rule of its own.
+        rules = {symbol.translate(_BOTH_MIRRORED): body for symbol, body in system.rules.items()}
+        system = dataclasses.replace(system, rules=rules)
     system = dataclasses.replace(system, mirror=False, angle=abs(system.angle))
     if system.dialect:
         yield system.rewritten(lambda word: "".join(tokens(word))), []
