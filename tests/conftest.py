@@ -2,9 +2,12 @@ import os
 import tempfile
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# Many random grammars draw nothing, and are passed over.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.filter_too_much]
+)
 settings.load_profile("seeded")
 
 

@@ -31,7 +31,9 @@ def as_matrices(rows: Float[np.ndarray, "map number"]) -> Matrices:
 def as_rows(matrices: Matrices, weights: Float[np.ndarray, " map"] | None = None) -> Maps:
     """Without `weights`, each map is as likely as its image is large."""
     if weights is None:
-        weights = np.maximum(abs(np.linalg.det(matrices)), _LEAST_AREA)
+        # np.linalg.det warns of the tiniest entries.
+        areas = matrices[:, 0, 0] * matrices[:, 1, 1] - matrices[:, 0, 1] * matrices[:, 1, 0]
+        weights = np.maximum(abs(areas), _LEAST_AREA)
     return np.column_stack([matrices[_ENTRIES], weights / weights.sum()])
 
 
