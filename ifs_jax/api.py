@@ -11,14 +11,17 @@ from PIL import Image
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.files import blaming
+from ifs_jax.formats.overwriting import check_replaceable
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer, Interrupted
 from ifs_jax.pictures import from_array, read_picture, to_rgb
+from ifs_jax.progress import progress_bar
 from ifs_jax.sources import chosen, entries_of
 from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
 from ifs_jax.systems.fields import USUAL_SIZE
-from ifs_jax.variations.animation import film, write_film
+from ifs_jax.variations.animation import film
+from ifs_jax.variations.film_files import write_film
 from ifs_jax.variations.nearby import nearby
 
 __all__ = [
@@ -82,20 +85,30 @@ def render(
 ) -> Image.Image:
     """Draws whatever `load` takes. `size` is the longer side in pixels, and `samples=1` turns anti-aliasing off."""
     loaded = load(system)
-    with blaming(str(system) if isinstance(system, str | PathLike) else "system"):
+    with blaming(str(system) if isinstance(system, str | PathLike) else "system"), progress_bar("render") as progress:
         if iterations is not None:
             loaded = dataclasses.replace(loaded, iterations=iterations)
-        return loaded.picture(size, samples)
+        return loaded.picture(size, samples, progress)
 
 
-def save(system: Source, path: AnyPath, size: int = USUAL_SIZE, *, samples: int | None = None) -> None:
-    """Writes a picture, or a .json, .svg, .l, .ifs, .par or .flame file. A PNG carries the system."""
-    write(load(system), Path(path), size, samples)
+def save(
+    system: Source, path: AnyPath, size: int | None = None, *, samples: int | None = None, force: bool = False
+) -> None:
+    """Writes a picture, or a .json, .svg, .l, .ifs, .par or .flame file. A PNG carries the system.
+
+    Only `force` replaces a file of several entries, or the one being read.
+    """
+    loaded = load(system)
+    if not force:
+        check_replaceable(Path(path), system)
+    with progress_bar(path) as progress:
+        write(loaded, Path(path), size, samples, progress)
 
 
 def vary(system: Source, count: int = 15, *, amount: float = 1.0, seed: int = 0) -> list[System]:
     """Systems near this one that look different from it and from each other."""
-    return [variation.system for variation in nearby(load(system), count, amount, seed)]
+    with progress_bar("variations") as progress:
+        return [variation.system for variation in nearby(load(system), count, amount, seed, progress)]
 
 
 def animate(
@@ -108,9 +121,13 @@ def animate(
     zoom: float | None = None,
     at: tuple[float, float] | None = None,
     sweep: str | None = None,
+    force: bool = False,
 ) -> None:
     """Writes a .gif, .webp or .png of growth, a zoom or a sweep. The options are those of `ifs-jax vary`."""
     loaded = load(system)
+    if not force:
+        check_replaceable(Path(path), system)
     with blaming("system"):
         planned = film(loaded, kind, frames, zoom, at, sweep)
-    write_film(planned, Path(path), size)
+    with progress_bar(path) as progress:
+        write_film(planned, Path(path), size, progress)

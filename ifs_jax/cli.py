@@ -34,6 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         complain(error)
         return 1
+    except MemoryError:
+        complain(InputError("there is not enough memory; try a smaller size"))
+        return 1
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,12 +2,45 @@
 
 import contextlib
 import functools
+import pickle
+import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CheckedCode(CompileResultCacheImpl):
+    """Machine code is stored with zlib's checksum, since running damaged code would end the process."""
+
+    def reduce(self, cres: Any) -> bytes:
+        return zlib.compress(dumps(super().reduce(cres)), 0)
+
+    def rebuild(self, target_context: Any, payload: bytes) -> Any:
+        return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
+
+
+class _MendingCache(FunctionCache):
+    """This is numba's cache, except that what is damaged is compiled again, and a full disk costs only time."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            # Unpickling raises whatever the damage runs it into.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -15,7 +48,7 @@ def compiled(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     # With neither the install folder nor the home folder writable, the only loss is time.
     with contextlib.suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = _MendingCache(function)
     return dispatcher
 
 

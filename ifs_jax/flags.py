@@ -7,7 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ifs_jax.colours import SCHEMES
 from ifs_jax.inference.effort import EFFORTS, FAMILIES
+from ifs_jax.signs import plain_signs
 
 _EXAMPLES = {
     "infer": [
@@ -26,16 +28,10 @@ _EXAMPLES = {
         '"Koch snowflake" --out=flakes --animate=growth --sweep=angle:40:85',
     ],
 }
-_SCHEMES = {
-    "fire": "#5a0000,#d42a00,#ff9500,#fff3b0",
-    "ice": "#0b2a66,#1f7ad1,#7fdcff,#ffffff",
-    "forest": "#4a3415,#2f7d32,#8bd450,#f1f7b5",
-    "sunset": "#35156b,#b5307a,#ff7e4f,#ffe08a",
-    "rainbow": "#7030c0,#2060ff,#00c090,#e8e000,#ff8000,#f01020",
-}
 # A value such as -0.8+0.156i, which argparse would take for a flag.
 _SIGNED = re.compile(r"-\s*(\.?\d|[ij]\b|[ij][\d.])|-$")
-_TAKE_SIGNS = ("--c", "--axiom", "--at", "--angle", "--rotation")
+_TAKE_SIGNS = ("--c", "--axiom", "--at", "--centre", "--center", "--angle", "--rotation")
+_SWITCHES = ("--list", "--force")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -64,7 +60,7 @@ def _signed_values(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     words: list[str] = []
     rest = [arguments[0]]
     for argument in arguments[1:]:
-        awaits_value = rest[-1].startswith("--") and "=" not in rest[-1] and rest[-1] != "--list"
+        awaits_value = rest[-1].startswith("--") and "=" not in rest[-1] and rest[-1] not in _SWITCHES
         if rest[-1] in _TAKE_SIGNS:
             rest[-1] += f"={argument}"
         elif not awaits_value and (_SIGNED.match(argument) or not argument.startswith("-")):
@@ -82,7 +78,7 @@ def _with_examples(*commands: str) -> dict[str, Any]:
 def _numbers(kind: type, example: str) -> Callable[[str], tuple]:
     def parsed(text: str) -> tuple:
         try:
-            numbers = tuple(map(kind, text.replace(",", " ").split()))
+            numbers = tuple(map(kind, plain_signs(text).replace(",", " ").split()))
         except ValueError:
             numbers = ()
         if len(numbers) != example.count(",") + 1:
@@ -92,14 +88,12 @@ def _numbers(kind: type, example: str) -> Callable[[str], tuple]:
     return parsed
 
 
-def _colours(text: str) -> list[str]:
-    colours = re.findall(r"\w+\([^)]*\)|[^,]+", re.sub(r"\s", "", _SCHEMES.get(text.lower(), text)))
-    return list(map(_colour, colours))
-
-
-def _colour(text: str) -> str:
-    """A shell takes # for the start of a comment, so it may be left out."""
-    return "#" * bool(re.fullmatch(r"[0-9a-fA-F]{6}", text)) + text
+def _degrees(text: str) -> float:
+    number = re.sub(r"\s*([\N{DEGREE SIGN}\N{MASCULINE ORDINAL INDICATOR}\N{RING ABOVE}]|deg(rees)?)\s*$", "", text)
+    try:
+        return float(plain_signs(number).replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"takes degrees, such as 22.5, not {text!r}") from None
 
 
 def _infer_flags(parser: argparse.ArgumentParser) -> None:
@@ -126,18 +120,19 @@ def _system_flags(parser: argparse.ArgumentParser) -> None:
     add("--c", metavar="C", help="a Julia set, such as -0.8+0.156i")
     add("--axiom", metavar="WORD", help="an L-system's start word")
     add("--rule", "--rules", action="append", default=[], metavar="X=WORD", help="may be repeated")
-    add("--angle", type=float, metavar="DEGREES")
+    add("--angle", type=_degrees, metavar="DEGREES")
     add("--draw", metavar="LETTERS", help="the letters that step with ink (default F and G)")
     add("--move", metavar="LETTERS", help="the letters that step without (default f)")
     add("--iterations", type=int, metavar="N", help="instead of the system's own")
     add = parser.add_argument_group("its look").add_argument
-    schemes = ", ".join(_SCHEMES)
-    add("--colours", "--colors", type=_colours, default=[], metavar="A,B,...", help=f"colours, or one of {schemes}")
-    add("--background", type=_colour, metavar="COLOUR")
+    schemes = ", ".join(SCHEMES)
+    add("--colours", "--colors", default="", metavar="A,B,...", help=f"colours, or one of {schemes}")
+    add("--background", metavar="COLOUR")
     add("--line-width", type=float, metavar="SHARE", help="of the longer side, such as 0.002")
-    add("--rotation", type=float, metavar="DEGREES", help="anticlockwise; 90 stands a plant up")
+    add("--rotation", type=_degrees, metavar="DEGREES", help="anticlockwise; 90 stands a plant up")
     add("--zoom", type=float, metavar="FACTOR", help="magnify this many times")
     add("--at", type=_numbers(float, "0.25,0.5"), metavar="X,Y", help="where, from 0,0 (top left) to 1,1")
+    add("--centre", "--center", metavar="Z", help="the point of the plane in the middle, such as -0.7436+0.1318i")
 
 
 def _render_flags(parser: argparse.ArgumentParser) -> None:
@@ -146,7 +141,8 @@ def _render_flags(parser: argparse.ArgumentParser) -> None:
     add("--list", action="store_true", help="name the file's entries, or the catalogue's")
     add = parser.add_argument
     add("--format", type=lambda text: text.lower().lstrip("."), metavar="ENDING", help="in a folder (default png)")
-    add("--size", type=int, default=1024, metavar="PIXELS", help="the longer side (default 1024, at most 16384)")
+    add("--force", action="store_true", help="replace even a file of several entries, or the one being read")
+    add("--size", type=int, metavar="PIXELS", help="the longer side (default 1024, at most 16384)")
     add("--samples", type=int, metavar="N", help="along each side of a pixel; 1 turns anti-aliasing off")
     _system_flags(parser)
 

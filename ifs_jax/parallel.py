@@ -2,12 +2,14 @@
 
 import contextvars
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
 import joblib
+
+from ifs_jax.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,3 +24,14 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: 
     with ThreadPoolExecutor(min(_cores(), most or _ITEMS_IN_FLIGHT)) as pool:
         while chunk := list(islice(remaining, _ITEMS_IN_FLIGHT)):
             yield from pool.map(lambda item: context.copy().run(function, item), chunk)
+
+
+def watched_map(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress, most: int | None = None
+) -> list[Result]:
+    """All the results of `thread_map`, with `progress` told of each."""
+    results = []
+    for result in thread_map(function, items, most):
+        results.append(result)
+        progress(len(results) / len(items))
+    return results

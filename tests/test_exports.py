@@ -46,7 +46,7 @@ def test_a_plotter_draws_each_line_once_in_few_paths():
 
 @given(affines)
 def test_a_flame_has_the_framed_maps_with_y_down(system):
-    flame = ElementTree.fromstring(flame_files.to_text(system, system.name)).find("flame")
+    flame = ElementTree.fromstring(flame_files.to_text(system, system.name, 1024)).find("flame")
     for (a, b, c, d, e, f, _), form in zip(system.framed_maps(), flame.iter("xform"), strict=True):
         xx, xy, yx, yy, x0, y0 = map(float, form.get("coefs").split())
         # The point (2, 3) is (2, -3) in the flame.

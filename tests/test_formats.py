@@ -63,6 +63,7 @@ def test_a_typed_file_reads_like_a_clean_one(tmp_path, encoding):
         ('{"family": "mandelbrot", "palette": ["red", "blue"], "stops": [0.5]}', "one stop for each"),
         ('{"family": "mandelbrot", "palette": ["red", "blue"], "stops": [0.5, 0.2]}', "must rise"),
         ('{"family": "mandelbrot", "inside": {"measure": "dust", "low": 0, "high": 1, "palette": ["red"]}}', "dust"),
+        (json.dumps(KOCH).replace('"F":', '"F": "FF", "F":'), "'F' is given twice"),
         ('{"family": "julia", "c": [1]}', "c: must be two finite numbers"),
         ('{"verdict": "none", "system": null}', "holds no system"),
     ],

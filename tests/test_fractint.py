@@ -17,7 +17,7 @@ from ifs_jax import Affine, InputError, Julia, LSystem, Mandelbrot, catalogue, l
 from ifs_jax.formats.fractint import blocks, ifs_files, l_reading, l_writing
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.reading import read_entries
-from ifs_jax.systems.attractor import fixed_points, seen_through
+from ifs_jax.systems.attractor import chaos_game, fixed_points, seen_through
 
 COMMANDS = [*"FfGDdMXxY+-|![[]]", "@.5", "@I3", "@q2", "@iq3", "@QI2", "\\30", "/12.5", "c4", "<1", ">2", '"']
 words = st.lists(st.sampled_from(COMMANDS), max_size=7).map("".join)
@@ -168,6 +168,8 @@ def test_broken_entries_are_named_and_cost_only_themselves(tmp_path, encoding, n
     [
         (".5 0 0 .5 0 0 .2\n.5 0 0 -.5 1 0 .3", [0.2, 0.8]),
         (".5 0 0 .5\n0 0 .25, .5 0 0 .5 1 0\n.75", [0.25, 0.75]),
+        (".5 0 0 .5 0 0 .5\n.5 0 0 .5 9 9 -.2\n.5 0 0 .5 1 0 .4\n.5 0 0 .5 0 1 .1", [0.5, 0.2, 0.3]),
+        (".5 0 0 .5 0 0 1\n0 0 0 0 0 0 0\n.5 0 0 .5 1 0 3", [0.25, 0.75]),
         (".5 0 0 .5 0 0\n.5 0 0 .25 1 0", [2 / 3, 1 / 3]),
         ("\n".join(f".1 0 0 .1 {shift} 0" for shift in range(7)), [1 / 7] * 7),
     ],
@@ -184,6 +186,7 @@ def test_probabilities_are_read_completed_or_made_from_areas(body, probabilities
         ("a {\n.5 0 0 .5 0\n}", "has 5 numbers"),
         ("a {\n.5 0 0 half 0 0 1\n}", "line 2 holds something other"),
         ("a {\n2 0 0 .5 0 0 1\n}", "does not contract"),
+        ("a {\n.5 0 0 .5 1 0 .5\n1 0 0 1 1 0 .5\n}", "map 2 does not contract"),
         ("a {\n.5 0 0 .5 nan 0 1\n}", "finite"),
     ],
 )
@@ -208,6 +211,35 @@ def test_any_text_is_drawn_or_refused_in_one_line(parts):
             assert isinstance(entry.content, Affine | LSystem) or "\n" not in str(entry.content)
             with contextlib.suppress(InputError):
                 assert max(entry.system().picture(8).size) == 8
+
+
+@pytest.mark.parametrize("head", ["My Tree\n{", "My Tree ; mine\n\n; a remark\n{", "My Tree\n{ ; mine"])
+@pytest.mark.parametrize("arrow", ["=", " ->", "-> ", " \N{RIGHTWARDS ARROW} ", " => "])
+def test_names_above_the_brace_and_arrows_are_read_as_meant(head, arrow):
+    system = parsed(f"{head}\nAngle 6\nAxiom F\nF{arrow}F+F\N{EM DASH}F+F\n}}")
+    assert (system.name, system.rules) == ("My Tree", {"F": "F+F--F+F"})
+
+
+@pytest.mark.parametrize(
+    "isometries",
+    [
+        [[-1, 0, 0, -1, 0, 0, 0.5]],
+        [[0.31, -0.95, 0.95, 0.31, 1, 0, 0.5]],
+        [[0.5, -0.87, 0.87, 0.5, 0, 0, 0.5]],
+        [[0, -1, 1, 0, 0, 0, 0.3], [1, 0, 0, -1, 0, 0, 0.2]],
+    ],
+    ids=["half turn", "rounded fifth", "rounded sixth", "turn and mirror"],
+)
+def test_maps_that_only_turn_the_figure_give_fractints_cloud(isometries):
+    rows = np.array([[0.4, -0.3, 0.3, 0.4, 3, 1, 0.3], *isometries, [0.35, 0, 0, 0.35, -1, 3, 0.2]])
+    system = parsed("a {\n" + "\n".join(" ".join(map(str, row)) for row in rows) + "\n}", ifs_files.parse)
+    rng, theirs = np.random.default_rng(0), [(0.0, 0.0)]
+    for a, b, c, d, e, f, _ in rows[rng.choice(len(rows), 100_000, p=rows[:, 6])].tolist():
+        x, y = theirs[-1]
+        theirs.append((a * x + b * y + e, c * x + d * y + f))
+    ours = chaos_game(np.array(system.maps), len(theirs), rng)[0]
+    first, second = (np.histogram2d(*np.transpose(each), 16, [(-9, 9)] * 2)[0] for each in (ours, theirs))
+    assert abs(first - second).sum() < 0.05 * len(theirs) and system.picture(64).getbbox()
 
 
 def test_pens_colour_the_strokes_and_brackets_restore_them():

@@ -144,3 +144,8 @@ def test_a_single_dot_is_answered_but_not_matched(shape, dot, effort):
     pixels = np.zeros(shape, np.uint8)
     pixels[dot] = 255
     assert ifs_jax.infer(pixels, effort=effort).verdict != "match"
+
+
+def test_a_strip_is_answered():
+    marks = np.random.default_rng(0).random((200, 20_000)) < 0.01
+    assert ifs_jax.infer(marks, family="affine", effort="none").verdict == "approximate"

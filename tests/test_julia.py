@@ -1,9 +1,11 @@
+import jax
 import matplotlib
 import numpy as np
 import pytest
 
 from benchmarks import reference
 from ifs_jax.systems import Julia, Mandelbrot, render_batch
+from ifs_jax.systems.escape import julia_counts
 from ifs_jax.systems.julia import Shading, sample_julia
 from ifs_jax.systems.orbits import preimages
 from ifs_jax.systems.plane import FRAME_EDGE, frame_grid
@@ -16,6 +18,12 @@ def test_paper_look_equals_a_double_precision_reference():
         counts, _ = reference.escape(reference.paper_plane(system.zoom), system.c, system.iterations)
         expected = matplotlib.colormaps["cubehelix"]((counts - counts.min()) / np.ptp(counts), bytes=True)[..., :3]
         assert (np.asarray(picture) == expected).all(-1).mean() >= 0.999
+
+
+def test_the_renderer_composes_with_jit_and_vmap():
+    settings = np.array([-0.8 + 0.156j, 0.3 + 0.5j]), np.array([30, 11]), np.array([0.65, 1.2])
+    for counts, c, iterations, zoom in zip(jax.jit(jax.vmap(julia_counts))(*settings), *settings, strict=True):
+        assert (counts == reference.escape(reference.paper_plane(zoom), c, iterations)[0]).mean() >= 0.999
 
 
 def test_c_zero_fills_the_unit_disc():

@@ -38,6 +38,27 @@ def test_flags_make_the_system_that_is_saved():
     assert (system.axiom, system.iterations, system.gradient, system.centre) == ("-F", 2, ("#ff0000", "#0000ff"), 0.5)
 
 
+def test_a_close_up_is_aimed_at_a_point_of_the_plane_and_an_empty_one_is_remarked_on(caplog):
+    assert main(["render", "mandelbrot", "--zoom=1000", "--centre", "-0.7436,0.1318", "--out=a.png", "--size=64"]) == 0
+    assert load("a.png").centre == pytest.approx(-0.7436 + 0.1318j) and not caplog.text
+    assert main(["render", "mandelbrot", "--zoom=1000", "--at=0.7,0.5", "--out=a.png", "--size=64"]) == 0
+    assert "a.png is one flat colour" in caplog.text
+
+
+def test_the_size_is_used_or_said_not_to_be(caplog):
+    assert main(["render", "Barnsley fern", "--out=a.flame", "--size=300"]) == 0
+    assert 'size="300 300" center="0 0" scale="150"' in Path("a.flame").read_text() and not caplog.text
+    assert main(["render", "Barnsley fern", "--out=a.ifs", "--size=300"]) == 0
+    assert "the size is not used" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["Dendrite", "Bush", "Barnsley fern"])
+@pytest.mark.parametrize("colours", ["Fire", "red", "ff0000, rgb(0, 0, 255)"])
+def test_python_takes_the_colours_that_the_command_line_does(name, colours):
+    assert main(["render", name, f"--colours={colours}", "--out=a.json"]) == 0
+    assert load("a.json") == load(name).recoloured(colours) == load(name).recoloured([colours]) != load(name)
+
+
 def test_each_line_of_infers_output_is_an_entry():
     lines = [{"picture": "x/one.jpg", "system": {"family": "julia", "c": [0, 1]}}, {"picture": "two.png", "error": ""}]
     Path("lines.jsonl").write_text("\n".join(map(json.dumps, lines)))
@@ -57,6 +78,8 @@ def test_each_line_of_infers_output_is_an_entry():
         ("bush --out=b.txt", "cannot be saved as .txt"),
         ("bush --out=b.png --zoom=nan", "zoom must be"),
         ("bush --out=b.png --zoom=2 --at=300,200", "shares of the width"),
+        ("mandelbrot --out=b.png --zoom=1000 --at=-0.7436,0.1318", "is given as --centre"),
+        ("bush --out=b.png --centre=i", "takes no --centre"),
         ("bush --out=b.png --colours=blurple", "not a colour"),
         ("bush --out=a.l/b.png", "a.l/b.png: "),
         ("i --out=b.png --angle=5", "takes no --angle"),

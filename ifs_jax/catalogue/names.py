@@ -20,6 +20,21 @@ _JULIA_SETS = {
     "Siegel disk": -0.390541 - 0.586788j,
 }
 
+# Other names by which the classics are widely known.
+_ALIASES = {
+    "Heighway dragon": ("Dragon", "Dragon curve", "Harter-Heighway dragon", "Paperfolding curve"),
+    "Sierpinski triangle": ("Sierpinski gasket", "Sierpinski sieve"),
+    "Sierpinski arrowhead": ("Sierpinski arrowhead curve", "Arrowhead curve"),
+    "Koch snowflake": ("Snowflake", "Koch star", "Koch island", "Von Koch snowflake"),
+    "Koch curve": ("Von Koch curve",),
+    "Levy C curve": ("C curve", "Levy curve", "Levy dragon"),
+    "Gosper curve": ("Flowsnake", "Peano-Gosper curve"),
+    "Twindragon": ("Davis-Knuth dragon",),
+    "Barnsley fern": ("Fern", "Barnsley's fern", "Black spleenwort"),
+    "Minkowski sausage": ("Minkowski curve",),
+    "Douady rabbit": ("Rabbit", "Douady's rabbit"),
+}
+
 
 @functools.cache
 def named_systems() -> list[tuple[str, System]]:
@@ -39,7 +54,8 @@ def spelling(name: str) -> str:
 
 
 def by_name(name: str, family: str | None = None) -> tuple[str, System] | None:
-    """The whole name, or the beginning of only one."""
+    """The whole name, another that the figure goes by, or the beginning of only one."""
+    name = next((title for title, others in _ALIASES.items() if spelling(name) in map(spelling, others)), name)
     known = [(title, system) for title, system in named_systems() if family in (None, system.family)]
     exact = [each for each in known if spelling(each[0]) == spelling(name)]
     begun = [each for each in known if spelling(each[0]).startswith(spelling(name))]

@@ -8,6 +8,7 @@ from ifs_jax.formats.entries import Entry
 from ifs_jax.formats.typed import typed_c, typed_lsystem
 from ifs_jax.sources import chosen, entries_of
 from ifs_jax.systems import Julia, System
+from ifs_jax.systems.julia import EscapeTime
 
 _FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation")
 
@@ -25,8 +26,7 @@ def given_entries(options: Namespace) -> list[Entry]:
         grammar = (options.axiom, options.rule, options.angle, options.draw, options.move)
         return [Entry.parsed("lsystem", "the L-system", lambda: typed_lsystem(*grammar))]
     if options.c is not None:
-        if (c := typed_c(options.c)) is None:
-            raise InputError(f"c is a complex number, such as -0.8+0.156i, not {options.c!r}")
+        c = _point("c", options.c)
         return [Entry.parsed("julia", "c", lambda: Julia(c))]
     entries = entries_of(options.source, options.family)
     return entries if options.entry is None else [chosen(entries, options.entry, options.source)]
@@ -38,5 +38,15 @@ def adjusted(system: System, options: Namespace) -> System:
         raise InputError(f"a system of family {system.family} takes no --{foreign[0].replace('_', '-')}")
     if getattr(system, "dialect", None) and {"draw", "move"} & set(changes):
         raise InputError("Fractint's turtle has its own letters, and takes no --draw or --move")
+    if options.centre is not None:
+        if not isinstance(system, EscapeTime):
+            raise InputError(f"a system of family {system.family} takes no --centre; --at chooses a place")
+        changes["centre"] = _point("the centre", options.centre)
     system = dataclasses.replace(system, **changes)
     return system.recoloured(options.colours, options.background) if options.colours or options.background else system
+
+
+def _point(name: str, text: str) -> complex:
+    if (point := typed_c(text)) is None:
+        raise InputError(f"{name} is a complex number, such as -0.8+0.156i, not {text!r}")
+    return point

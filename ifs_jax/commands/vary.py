@@ -5,15 +5,18 @@ from pathlib import Path
 
 from ifs_jax.commands.choosing import adjusted, given_entries
 from ifs_jax.errors import InputError, printable
-from ifs_jax.file_names import numbered, safe_stem
+from ifs_jax.file_names import Folder, safe_stem
 from ifs_jax.formats.files import blaming, replacing
 from ifs_jax.formats.writing import write
+from ifs_jax.progress import progress_bar
 from ifs_jax.sources import chosen
-from ifs_jax.variations.animation import check_size, film, write_film
+from ifs_jax.variations.animation import film
+from ifs_jax.variations.film_files import check_film, check_size, write_film
 from ifs_jax.variations.nearby import nearby
 from ifs_jax.variations.sheet import contact_sheet
 
 _LARGEST_CELL = 512
+_SHEET = ".sheet.png"
 _USUAL_ANIMATIONS = {"julia": "sweep", "mandelbrot": "zoom", "lsystem": "growth", "affine": "sweep"}
 
 
@@ -30,25 +33,28 @@ def run(options: Namespace) -> int:
             for kind in kinds
             if kind != "none"
         }
-        if not (variations := nearby(system, options.count, options.amount, options.seed)):
+        for planned in films.values():
+            check_film(planned, f".{options.format}", options.size)
+        with progress_bar("variations") as progress:
+            variations = nearby(system, options.count, options.amount, options.seed, progress)
+        if not variations:
             raise InputError("no small change gives a different picture")
-    with blaming(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        # An earlier run's files may be someone's favourites.
-        present = {file.name.casefold().rsplit(".", 2)[0] for file in folder.glob("*.*.*")}
-    stem = numbered(safe_stem(entry.name), lambda name: name.casefold() in present)
+    systems = {f".{number:02}.json": other for number, (other, _) in enumerate(variations, 1)}
+    animations = {f".{kind}.{options.format}": planned for kind, planned in films.items()}
+    cells = [(system, "original"), *((other, f"{n:02}: {label}") for n, (other, label) in enumerate(variations, 1))]
+    with Folder(folder).claim(safe_stem(entry.name), [_SHEET, *systems, *animations]) as stem:
 
-    def path_for(ending: str) -> Path:
-        print(printable(str(path := folder / f"{stem}.{ending}")), flush=True)
-        return path
+        def path_for(ending: str) -> Path:
+            print(printable(str(path := folder / f"{stem}{ending}")), flush=True)
+            return path
 
-    cells = [(system, "original")]
-    for number, (other, label) in enumerate(variations, 1):
-        write(other, path_for(f"{number:02}.json"))
-        cells.append((other, f"{number:02}: {label}"))
-    sheet = contact_sheet(cells, min(options.size, _LARGEST_CELL))
-    with replacing(path_for("sheet.png")) as file:
-        sheet.save(file, "PNG")
-    for kind, frames in films.items():
-        write_film(frames, path_for(f"{kind}.{options.format}"), options.size)
+        for ending, other in systems.items():
+            write(other, path_for(ending))
+        with progress_bar(path := path_for(_SHEET)) as progress:
+            sheet = contact_sheet(cells, min(options.size, _LARGEST_CELL), progress)
+        with replacing(path) as file:
+            sheet.save(file, "PNG")
+        for ending, planned in animations.items():
+            with progress_bar(path := path_for(ending)) as progress:
+                write_film(planned, path, options.size, progress)
     return 0

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -31,10 +32,15 @@ def blaming(source: Path | str) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error
 
 
+def contents_of(folder: Path) -> list[Path]:
+    """Everything in and below the folder, by name, except what is hidden and the folders that were entered."""
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
 def files_in(folder: Path, endings: Collection[str]) -> list[Path]:
-    """Those in and below the folder with these endings in any case, by name. What is hidden is left out."""
-    files = (file for file in folder.rglob("*") if file.suffix.lower() in endings and not file.is_dir())
-    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+    """The files in and below the folder that have one of these endings, in any case."""
+    return [path for path in contents_of(folder) if path.suffix.lower() in endings and not path.is_dir()]
 
 
 def read_text(path: Path) -> str:
@@ -47,9 +53,19 @@ def read_text(path: Path) -> str:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    for key, value in pairs:
+        if value is not fields[key] and value != fields[key]:
+            raise InputError(f"{key[:40]!r} is given twice, with different values")
+    return fields
 
 
 def read_json(path: Path) -> Any:
@@ -71,10 +87,15 @@ def json_values(text: str) -> list[Any]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the path's place only once it is whole."""
+    """A file that takes the path's place only once it is whole. It keeps the old one's mode, and links to it."""
     with blaming(path):
+        path = Path(os.path.realpath(path))
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise InputError("is read-only" if path.is_file() else "is not an ordinary file")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as drafts:
             with open(draft := Path(drafts) / "draft", "w+b") as file:
                 yield file
+            if path.exists():
+                shutil.copymode(path, draft)
             os.replace(draft, path)

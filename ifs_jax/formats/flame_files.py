@@ -10,19 +10,18 @@ from ifs_jax.systems import Affine
 from ifs_jax.systems.attractor import maps_through
 from ifs_jax.systems.fields import frame_shape
 
-_SIZE = 1024
 _COLOURS = 256
 _LOOK = {"quality": "50", "oversample": "2", "filter": "0.5", "brightness": "8", "gamma": "3", "vibrancy": "1"}
 # Above 0, so that no part of the attractor is left out.
 _LEAST_WEIGHT = 1e-3
 
 
-def to_text(system: Affine, name: str) -> str:
-    height, width = frame_shape(_SIZE, system.aspect)
+def to_text(system: Affine, name: str, size: int) -> str:
+    height, width = frame_shape(size, system.aspect)
     # A flame's y points down.
     maps = maps_through(np.diag([1.0, -1, 1]), system.framed_maps())
     background = " ".join(f"{channel / 255:.4g}" for channel in ImageColor.getrgb(system.background))
-    frame = {"size": f"{width} {height}", "center": "0 0", "scale": f"{_SIZE / 2:g}", "background": background}
+    frame = {"size": f"{width} {height}", "center": "0 0", "scale": f"{size / 2:g}", "background": background}
     flames = ElementTree.Element("flames")
     flame = ElementTree.SubElement(
         flames, "flame", {"name": xml_text(name)} | frame | _LOOK | {"estimator_radius": "0"}

@@ -29,7 +29,7 @@ _FAMILY_HEAD_START = 0.3
 _LONG_SHOT, _HEATS_FOR_LONG_SHOTS = 0.05, 3
 _SOLID_SECONDS = 2.0
 # No search looks at finer detail than a picture of this size holds.
-_MOST_PIXELS = 4_200_000
+_MOST_PIXELS, _LONGEST_SIDE = 4_200_000, 4096
 _log = logging.getLogger(__name__)
 
 
@@ -181,7 +181,8 @@ def _reduced(picture: Image.Image, box: Box) -> Image.Image:
     """The part in the box. Of a huge one, up to a few rows and columns are left out, so that all pixels are alike."""
     left, top, right, bottom = box
     width, height = right - left, bottom - top
-    factor = min(math.ceil(math.sqrt(width * height / _MOST_PIXELS)), width, height)
+    excess = max(math.sqrt(width * height / _MOST_PIXELS), max(width, height) / _LONGEST_SIDE)
+    factor = min(math.ceil(excess), width, height)
     return picture.reduce(factor, (left, top, right - width % factor, bottom - height % factor))
 
 

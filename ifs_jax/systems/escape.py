@@ -10,6 +10,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Complex, Float
 
+from ifs_jax.systems.plane import PAPER_OFFSET, PAPER_SIZE, frame_grid, kernel_rows
+
 # Steps fused into one kernel. Fewer go through memory more often; more leave the processor waiting on one long chain.
 _BLOCK = 4
 # A point that has escaped holds its count as a multiple of this, which no orbit reaches within the radius.
@@ -27,7 +29,7 @@ Alive = Bool[Array, "system point"]
 def _iterate(
     rows: Rows,
     points: Points,
-    depth: int,
+    depth: ArrayLike,
     mandelbrot: bool,
     first: tuple[complex, ...] = (),
     note: Callable[..., tuple] | None = None,
@@ -69,8 +71,10 @@ def _iterate(
     return counts(z, done), z.imag, notes
 
 
-@functools.partial(jax.jit, static_argnames=("smooth", "mandelbrot"), compiler_options=_WIDE_VECTORS)
-def escape_counts(rows: Rows, points: Points, depth: int, smooth: bool = False, mandelbrot: bool = False) -> Values:
+@functools.partial(jax.jit, static_argnames=("smooth", "mandelbrot"))
+def escape_counts(
+    rows: Rows, points: Points, depth: ArrayLike, smooth: bool = False, mandelbrot: bool = False
+) -> Values:
     """How many of z0, z1, ... lie inside the radius before the first that does not, at most `depth`.
 
     `smooth` adds a fraction in [0, 1) to escaped points, which makes the count continuous for large radii.
@@ -83,8 +87,10 @@ def escape_counts(rows: Rows, points: Points, depth: int, smooth: bool = False, 
     return jnp.minimum(count, depth)
 
 
-@functools.partial(jax.jit, static_argnames="mandelbrot", compiler_options=_WIDE_VECTORS)
-def orbit_ends(rows: Rows, points: Points, depth: int, mandelbrot: bool = False) -> Float[Array, "end system point"]:
+@functools.partial(jax.jit, static_argnames="mandelbrot")
+def orbit_ends(
+    rows: Rows, points: Points, depth: ArrayLike, mandelbrot: bool = False
+) -> Float[Array, "end system point"]:
     """The count, the last z, the least |z| on the way, and the size of the last z's derivative by the point."""
 
     def note(notes: tuple[States, Values, States], x: Values, y: Values, alive: Alive) -> Any:
@@ -103,6 +109,19 @@ def orbit_ends(rows: Rows, points: Points, depth: int, mandelbrot: bool = False)
     return jnp.stack(
         [jnp.minimum(count, depth), last.real, last.imag, jnp.sqrt(nearest), jnp.hypot(slope.real, slope.imag)]
     )
+
+
+def julia_counts(
+    c: ArrayLike, iterations: ArrayLike, zoom: ArrayLike, size: int = PAPER_SIZE
+) -> Float[Array, "size size"]:
+    """The counts of one Julia set in the paper's framing. All but `size` may be traced by `jax.jit` and `jax.vmap`."""
+    rows = kernel_rows(c, zoom, PAPER_OFFSET / zoom, 0.0, 1.0, 2.0, xp=jnp)
+    return escape_counts(rows, frame_grid(size, size).reshape(2, -1), iterations).reshape(size, size)
+
+
+# The same loops with the processor's widest vectors. JAX takes such options only for an outermost call.
+wide_escape_counts = jax.jit(escape_counts, static_argnames=("smooth", "mandelbrot"), compiler_options=_WIDE_VECTORS)
+wide_orbit_ends = jax.jit(orbit_ends, static_argnames="mandelbrot", compiler_options=_WIDE_VECTORS)
 
 
 def _where(alive: Alive, x: Values, y: Values, old: States) -> States:

@@ -1,5 +1,6 @@
 """Field types, frames and limits that the families share."""
 
+import re
 from typing import Annotated, Any
 
 import numpy as np
@@ -36,7 +37,8 @@ def _check_scale(value: float) -> float:
 
 def as_hex(colour: str) -> str:
     try:
-        return hex_colour(ImageColor.getrgb(colour)[:3])
+        # A shell takes # for the start of a comment, so it may be left out.
+        return hex_colour(ImageColor.getrgb(re.sub(r"^(?=[0-9a-fA-F]{6}$)", "#", colour))[:3])
     except ValueError:
         raise InputError(f"{colour!r} is not a colour; use a name such as navy, or #rrggbb") from None
 

@@ -20,7 +20,8 @@ from ifs_jax.systems.palettes import Colours, legible, paper_shades, shade
 from ifs_jax.systems.plane import FRAME_EDGE, PAPER_OFFSET, PAPER_SIZE, Grid, frame_grid, kernel_rows, spacing
 
 MAX_ITERATIONS = 100_000
-_BAND_SAMPLES = 1 << 20
+# The most samples in a band, and the most steps of their orbits: a few seconds' work, so that progress shows.
+_BAND_SAMPLES, _BAND_STEPS = 1 << 20, 1 << 33
 # The longer side of an overview that gives only the range of counts, and of one that gives measures too.
 _SMALL_OVERVIEW, _LARGE_OVERVIEW = 512, 3072
 # Points closer together than this are followed in double precision.
@@ -122,7 +123,7 @@ class EscapeTime(Drawable):
         return dataclasses.replace(self, zoom=self.zoom * factor, centre=self.place(place.real, place.imag))
 
     def _painter(self, height: int, width: int, samples: int) -> Painter:
-        band_pixels, overview = _BAND_SAMPLES // samples**2, None
+        band_pixels, overview = min(_BAND_SAMPLES, _BAND_STEPS // self.iterations) // samples**2, None
         measures = {each.measure for each in (self.inside, self.outside) if each and each.measure in FAR_REACHING}
         if band_pixels // width < height and (measures or self.palette is None):
             side = min(max(height, width) * samples, _LARGE_OVERVIEW if measures else _SMALL_OVERVIEW)

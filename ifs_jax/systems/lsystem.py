@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
 
 from ifs_jax.errors import InputError
+from ifs_jax.signs import plain_signs
 from ifs_jax.systems import fractint_turtle, raster
 from ifs_jax.systems.drawable import Drawable, Painter
 from ifs_jax.systems.fields import MAX_SIDE, STRICT, Colour, Point, Positive, frame_shape
@@ -32,7 +33,7 @@ _LARGEST_FINE_SIZE = 2048
 
 def _as_typed(word: str) -> str:
     """Spaces mean nothing, and typeset text has other minus signs."""
-    return "".join(word.split()).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    return "".join(plain_signs(word).split())
 
 
 def _check_rules(rules: Mapping[str, str]) -> immutabledict[str, str]:

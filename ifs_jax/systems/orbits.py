@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Complex, Float
 from PIL import Image
 
-from ifs_jax.systems.escape import escape_counts, orbit_ends
+from ifs_jax.systems.escape import wide_escape_counts, wide_orbit_ends
 from ifs_jax.systems.fields import Plane
 from ifs_jax.systems.plane import Grid, in_frame, on_grid, spacing
 
@@ -38,7 +38,7 @@ class Orbits:
 
     @functools.cached_property
     def counts(self) -> Plane:
-        return self._staged(functools.partial(escape_counts, smooth=self._smooth))[0]
+        return self._staged(functools.partial(wide_escape_counts, smooth=self._smooth))[0]
 
     @property
     def inside(self) -> Bool[np.ndarray, "height width"]:
@@ -57,7 +57,7 @@ class Orbits:
 
     @functools.cached_property
     def _ends(self) -> Float[np.ndarray, "end height width"]:
-        return self._staged(orbit_ends)
+        return self._staged(wide_orbit_ends)
 
     def _staged(self, kernel: Callable) -> Float[np.ndarray, "output height width"]:
         """The kernel's first output is the count."""

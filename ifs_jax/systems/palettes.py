@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 from PIL import ImageColor
 
+from ifs_jax.colours import colour_list
 from ifs_jax.systems.fields import as_hex
 
 Colours = UInt8[np.ndarray, "*pixel 3"]
@@ -74,7 +75,7 @@ def legible(
     inks: Sequence[str], background: str | None, old_inks: Sequence[str], old_background: str
 ) -> tuple[tuple[str, ...], str]:
     """What is not chosen stays as it was, unless it would hide what is. Then it becomes black or white."""
-    inks, paper = tuple(map(as_hex, inks)), as_hex(background or old_background)
+    inks, paper = tuple(map(as_hex, colour_list(inks))), as_hex(background or old_background)
     if any(abs(_grey(ink) - _grey(paper)) >= _LEAST_CONTRAST for ink in inks or old_inks) or (inks and background):
         return inks or tuple(old_inks), paper
     opposite = "#000000" if _grey(paper) > 127 else "#ffffff"

@@ -1,9 +1,10 @@
 """A frame's view of the complex plane."""
 
 import functools
+from types import ModuleType
 
 import numpy as np
-from jaxtyping import Complex, Float
+from jaxtyping import ArrayLike, Complex, Float, Num
 
 PAPER_SIZE = 512
 # The paper puts the outermost pixel centres of a 512 px frame at +-1, so the frame's edge is a little further out.
@@ -13,23 +14,25 @@ PAPER_OFFSET = 2j / 511
 
 # Evenly spaced frame coordinates, (right, up), in rows from the top.
 Grid = Float[np.ndarray, "2 height width"]
+Numbers = Num[ArrayLike, "*system"]
 
 
 def kernel_rows(
-    c: complex | np.ndarray,
-    zoom: float | np.ndarray,
-    centre: complex | np.ndarray,
-    rotation: float | np.ndarray,
-    stretch: float | np.ndarray,
-    radius: float | np.ndarray,
+    c: Numbers,
+    zoom: Numbers,
+    centre: Numbers,
+    rotation: Numbers,
+    stretch: Numbers,
+    radius: Numbers,
     *,
     precision: type = np.float32,
+    xp: ModuleType = np,
 ) -> Float[np.ndarray, "system 9"]:
-    """Rows for `escape_counts`. Each argument is one value, or one for each system."""
-    up = 1j * np.exp(-1j * np.radians(rotation)) / zoom
+    """Rows for `escape_counts`. Each argument is one value, or one for each system. `xp` is NumPy or `jax.numpy`."""
+    up = 1j * xp.exp(-1j * xp.radians(rotation)) / zoom
     right = -1j * up / stretch
     columns = (right.real, up.real, centre.real, right.imag, up.imag, centre.imag, c.real, c.imag, radius)
-    return np.stack(np.broadcast_arrays(*columns), -1).reshape(-1, 9).astype(precision)
+    return xp.stack(xp.broadcast_arrays(*columns), -1).reshape(-1, 9).astype(precision)
 
 
 def in_frame(

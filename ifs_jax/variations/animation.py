@@ -1,26 +1,19 @@
-"""The frames of an animation, as systems, and their file."""
+"""The frames of an animation, as systems."""
 
 import contextlib
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from ifs_jax.errors import InputError
-from ifs_jax.formats.files import replacing
 from ifs_jax.formats.typed import typed_c
-from ifs_jax.parallel import thread_map
 from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System, attractor
 from ifs_jax.variations.framing import detailed_place, whole
 from ifs_jax.variations.parameters import reach_of_angle, reach_of_c, slack, with_value
 
-MAX_FRAMES, MAX_FRAME_SIZE = 300, 2048
-ENDINGS = (".gif", ".webp", ".png")
-# In milliseconds: a frame of a smooth motion, the most for one of a few stages, and the pause on the last.
-_FRAME, _STAGE, _PAUSE = 60, 600, 1500
+MAX_FRAMES = 300
 _MOST_PIECES, _MOST_POINTS = 20_000, 2_000_000
 _HALVINGS = 8
 _USUAL_ZOOMS = {"julia": 30.0, "mandelbrot": 100.0, "lsystem": 6.0, "affine": 30.0}
@@ -125,28 +118,3 @@ def _parsed(sweep: str) -> tuple[str, complex, complex]:
     if len(ends) != 2 or len(texts) != 2:
         raise InputError(f"a sweep is NAME:FROM:TO, such as angle:60:90, not {sweep!r}")
     return name.strip().lower(), *ends  # type: ignore[return-value]
-
-
-def check_size(size: int) -> None:
-    if not 1 <= size <= MAX_FRAME_SIZE:
-        raise InputError(f"the size must be from 1 to {MAX_FRAME_SIZE:,} pixels, not {size:,}")
-
-
-def write_film(film: Film, path: Path, size: int) -> None:
-    if path.suffix.lower() not in ENDINGS:
-        raise InputError(f"{path}: an animation is saved as {', '.join(ENDINGS)}")
-    check_size(size)
-    is_gif = path.suffix.lower() == ".gif"
-
-    def frame(system: System) -> Image.Image:
-        picture = system.preview(size)
-        return picture.quantize(method=Image.Quantize.FASTOCTREE) if is_gif and not picture.getcolors() else picture
-
-    pictures = list(thread_map(frame, film.systems))
-    pictures += pictures[-2:0:-1] * film.is_mirrored
-    is_smooth = film.is_mirrored or film.is_circular
-    times = [_FRAME if is_smooth else int(np.clip(3000 / len(pictures), _FRAME, _STAGE))] * len(pictures)
-    times[-1] = _FRAME if is_smooth else _PAUSE
-    with replacing(path) as file:
-        kind = Image.registered_extensions()[path.suffix.lower()]
-        pictures[0].save(file, kind, save_all=True, append_images=pictures[1:], duration=times, loop=0)

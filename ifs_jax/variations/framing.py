@@ -36,6 +36,6 @@ def detailed_place(system: System, factor: float, rng: np.random.Generator | Non
         offsets = np.meshgrid(*((np.arange(side) + 0.5) / side - 0.5 for side in grey.shape[::-1]))
         merit = (detail + 1e-3) * np.exp(-6 * np.hypot(*offsets) ** 2)
         best = (merit * (rng.random(merit.shape) ** 30 if rng else 1)).argmax()
-        place += np.array([offset.flat[best] for offset in offsets]) / zoom
+        place = (place + np.array([offset.flat[best] for offset in offsets]) / zoom).clip(0, 1)
         if (zoom := zoom * _LOOK) >= factor:
             return float(place[0]), float(place[1])

@@ -8,6 +8,7 @@ from jaxtyping import Float
 
 from ifs_jax.errors import InputError
 from ifs_jax.inference.imaging import blur
+from ifs_jax.progress import Progress, unwatched
 from ifs_jax.systems import System
 from ifs_jax.variations.changes import Variation, changed
 from ifs_jax.variations.framing import whole
@@ -21,7 +22,7 @@ _MOST_ALIKE = 0.8
 _LEAST_DETAIL = 0.5
 
 
-def nearby(system: System, count: int, amount: float, seed: int) -> list[Variation]:
+def nearby(system: System, count: int, amount: float, seed: int, progress: Progress = unwatched) -> list[Variation]:
     """There are fewer than `count` only if the system hardly can be varied."""
     if not isinstance(count, numbers.Integral) or count not in range(1, MAX_COUNT + 1):
         raise InputError(f"the count must be a whole number from 1 to {MAX_COUNT}, not {count}")
@@ -30,7 +31,7 @@ def nearby(system: System, count: int, amount: float, seed: int) -> list[Variati
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
     rng, found, seen = np.random.default_rng(seed), list[Variation](), [_detail(whole(system))]
-    for _ in range(count):
+    for done in range(1, count + 1):
         for lenience in np.linspace(0, 1, _TRIES):
             with contextlib.suppress(ValueError):
                 variation = changed(system, amount, rng)
@@ -42,6 +43,7 @@ def nearby(system: System, count: int, amount: float, seed: int) -> list[Variati
                     found.append(variation)
                     seen.append(detail)
                     break
+        progress(done / count)
     return found
 
 

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from PIL import Image, ImageDraw, ImageFont
 
 from ifs_jax.errors import printable
+from ifs_jax.parallel import watched_map
+from ifs_jax.progress import Progress, unwatched
 from ifs_jax.systems import System
 
 _GAP, _LINES = 10, 3
 
 
-def contact_sheet(cells: Sequence[tuple[System, str]], size: int) -> Image.Image:
+def contact_sheet(cells: Sequence[tuple[System, str]], size: int, progress: Progress = unwatched) -> Image.Image:
     """`size` is each picture's longer side."""
-    pictures = [system.preview(size) for system, _ in cells]
+    pictures = watched_map(lambda cell: cell[0].preview(size), cells, progress)
     font_size = max(size // 22, 11)
     font, line = ImageFont.load_default(font_size), round(1.3 * font_size)
     width, height = max(pictures[0].width, 160) + _GAP, pictures[0].height + _LINES * line + _GAP

@@ -39,18 +39,18 @@ class Block:
 
 def blocks(text: str) -> Iterator[Block]:
     """The entries, less blocks of prose. One that is never closed ends where the next begins."""
-    block, last_word = None, ""
+    block, last_line = None, ""
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         code, _, comment = map(str.strip, line.partition(";"))
+        # Some people put the brace on a line after the name.
+        name_above, last_line = last_line, "" if set("{}") & set(code) else code or last_line
         if "{" in code and (block is None or (not _ITEM.match(code) if block.is_entry else _HEADER.fullmatch(code))):
             if block and block.is_entry:
                 yield block
             title, _, code = map(str.strip, code.partition("{"))
-            title = title or last_word
-            block, last_word = Block(_THREE_D.sub("", title).strip(), number, bool(_THREE_D.search(title))), ""
+            title = title or name_above
+            block = Block(_THREE_D.sub("", title).strip(), number, bool(_THREE_D.search(title)))
         if block is None:
-            # Some people put the brace on the line after the name.
-            last_word = code if len(code.split()) == 1 and code != "}" else ""
             continue
         if block.is_entry:
             block.is_closed = code.endswith("}") and code.count("}") > code.count("{")

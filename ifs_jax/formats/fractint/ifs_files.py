@@ -1,15 +1,19 @@
 """`.ifs` files: affine maps."""
 
 import numpy as np
+from jaxtyping import Float
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.fractint.blocks import Block, block_text, credit, number_text
+from ifs_jax.signs import plain_signs
 from ifs_jax.systems import Affine, attractor
 from ifs_jax.systems.attractor import as_matrices, maps_through
+from ifs_jax.systems.isometries import without_isometries
 
 # Fractint does not frame an attractor: it opens on this middle, width and height.
 _WINDOW_MIDDLE, _WINDOW = np.array([0.0, 5.0]), np.array([16.0, 12.0])
 _FILL = 0.9
+_LEAST_CHANCE = 1e-3
 
 
 def parse(block: Block) -> Affine:
@@ -23,14 +27,24 @@ def parse(block: Block) -> Affine:
     if not numbers or len(numbers) % width:
         raise InputError(f"has {len(numbers)} numbers, and each map needs seven, or six without its probability")
     maps = np.reshape(numbers, (-1, width))
-    if width == 7 and (maps[:, 6] >= 0).all() and (rest := 1 - maps[:, 6].sum()) > 0:
-        maps[-1, 6] = round(maps[-1, 6] + rest, 12)
-    return Affine(maps.tolist(), block.name)
+    if width == 6 or not np.isfinite(maps).all():
+        return Affine(maps=maps.tolist(), name=block.name)
+    maps[:, 6] = _chances(maps[:, 6])
+    return Affine(maps=without_isometries(maps[maps[:, 6] > 0]).tolist(), name=block.name)
+
+
+def _chances(given: Float[np.ndarray, " map"]) -> Float[np.ndarray, " map"]:
+    """Fractint takes the first map at which the running sum reaches a random share, or else the last."""
+    if given.min() >= 0 and given.sum() >= 1:
+        # Weights such as 1, 7, 7, 85 are meant in proportion.
+        return given
+    reached = np.maximum.accumulate(given.cumsum()[:-1]).clip(0, 1)
+    return np.diff(reached, prepend=0, append=1).round(12)
 
 
 def _numbers(text: str, line: int) -> list[float]:
     try:
-        return [float(word) for word in text.replace(",", " ").replace("\N{MINUS SIGN}", "-").split()]
+        return [float(word) for word in plain_signs(text).replace(",", " ").split()]
     except ValueError:
         raise InputError(f"line {line} holds something other than numbers") from None
 
@@ -40,6 +54,9 @@ def to_text(system: Affine, name: str) -> str:
     view = as_matrices(np.array([[*(system.view or (1, 0, 0, 1))[:4], 0, 0]]))[0]
     view[:2] /= np.linalg.norm(view[:2, :2], 2)
     maps = maps_through(view, np.array(system.maps))
+    # Our picture shows even a map of probability 0, which Fractint would never choose.
+    maps[:, 6] = np.where(maps[:, 6] > 0, maps[:, 6], _LEAST_CHANCE)
+    maps[:, 6] /= maps[:, 6].sum()
     low, high = attractor.bounds(as_matrices(maps))
     share = ((high - low) / _WINDOW).max()
     if share < 0.5 or (abs(np.array([low, high]) - _WINDOW_MIDDLE) > _WINDOW / 2).any():

@@ -5,6 +5,7 @@ import re
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.fractint.blocks import Block
+from ifs_jax.signs import ARROW, plain_signs
 from ifs_jax.systems import LSystem
 from ifs_jax.systems.depth import legible_iterations
 from ifs_jax.systems.fractint_turtle import RESERVED, about_units, in_capitals, tokens
@@ -13,7 +14,8 @@ from ifs_jax.systems.lsystem import PIXEL_LINE_WIDTH
 TURN_COUNTS = range(3, 51)
 
 _SETTING = re.compile(r"(ANGLE|AXIOM)(?:[\s=]+(.*))?")
-_RULE = re.compile(r"(\S)(?:[\s=]+(.*))?")
+# After an arrow that is none, as in `F ->2F`, comes the number of a change of pen.
+_RULE = re.compile(rf"(\S)(?:(?:\s*(?:{ARROW})(?!\d)\s*|[\s=]+)(.*))?")
 # What a file has no place for, we note in comments.
 _NOTE = re.compile(r"(order|stretch)[ =]+(\d{1,4}(?:\.\d+)?)", re.IGNORECASE)
 
@@ -22,7 +24,9 @@ def parse(block: Block) -> LSystem:
     settings: dict[str, str] = {}
     rules: dict[str, list[str]] = {}
     for number, text in block.items:
-        if not (item := _SETTING.fullmatch(in_capitals(text)) or _RULE.fullmatch(in_capitals(text))):
+        if "\N{REPLACEMENT CHARACTER}" in (text := in_capitals(plain_signs(text))):
+            raise InputError(f"line {number} holds a character that is not UTF-8, perhaps a long dash")
+        if not (item := _SETTING.fullmatch(text) or _RULE.fullmatch(text)):
             raise InputError(f"line {number} is not an angle, an axiom or a rule for one symbol")
         key, value = item[1], item[2] or ""
         if len(value.split()) > 1:

@@ -16,7 +16,7 @@ from ifs_jax.inference.allowance import charge
 from ifs_jax.inference.julia import view
 from ifs_jax.inference.julia.view import Vectors
 from ifs_jax.parallel import thread_map
-from ifs_jax.systems.escape import escape_counts, orbit_ends
+from ifs_jax.systems.escape import wide_escape_counts, wide_orbit_ends
 from ifs_jax.systems.orbits import Measure, measure_ends
 
 POPULATION = 16
@@ -69,10 +69,10 @@ class Misfit:
         if self.measure == "dust":
             return self._dust_levels(rows)
         if not self.measure:
-            levels = np.asarray(escape_counts(rows, self._places, self.depth, self.smooth, self.mandelbrot))
+            levels = np.asarray(wide_escape_counts(rows, self._places, self.depth, self.smooth, self.mandelbrot))
             if not self.inner:
                 return levels
-        ends = np.asarray(orbit_ends(rows, self._places, self.depth, self.mandelbrot))
+        ends = np.asarray(wide_orbit_ends(rows, self._places, self.depth, self.mandelbrot))
         if self.measure:
             levels = _MEASURE_LEVELS * self._shares(self.measure, measure_ends(self.measure, ends, rows), rows)
         inner: Any = 0
@@ -98,7 +98,7 @@ class Misfit:
         """Inverse iteration lands in a disc as often as the set's potential on its rim exceeds that at its middle."""
         discs = (self._places[:, None] + self.pixel * _DISC[..., None]).reshape(2, -1)
         rows = np.hstack([rows[:, :-1], np.full_like(rows[:, -1:], 1e3)])
-        potential = np.exp2(-np.asarray(escape_counts(rows, discs, 32, smooth=True))).reshape(
+        potential = np.exp2(-np.asarray(wide_escape_counts(rows, discs, 32, smooth=True))).reshape(
             len(rows), len(_DISC.T), -1
         )
         share = np.maximum(potential[:, 1:].mean(1) - potential[:, 0], 1e-7)

@@ -5,12 +5,12 @@ import functools
 import hashlib
 import inspect
 import logging
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Complex, Float, Int
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load, save
 
 from ifs_jax.backend import cache_folder
 from ifs_jax.errors import InputError
@@ -92,13 +92,14 @@ class Table:
         recipe = (
             repr(self.grammars) + inspect.getsource(signature) + inspect.getsource(variants) + inspect.getsource(Table)
         )
-        path = cache_folder() / "index" / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.safetensors"
-        with contextlib.suppress(OSError, SafetensorError):
-            return load_file(path)
+        path = cache_folder() / "index" / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.zlib"
+        # zlib's checksum shows any damage, and the index is then built again.
+        with contextlib.suppress(OSError, zlib.error):
+            return load(zlib.decompress(path.read_bytes()))
         arrays = self._build()
         # Without a writable cache, the only loss is time.
         with contextlib.suppress(InputError), replacing(path) as file:
-            file.write(save(arrays))
+            file.write(zlib.compress(save(arrays), 0))
         return arrays
 
     def _build(self) -> dict[str, np.ndarray]:
