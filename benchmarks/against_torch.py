@@ -22,14 +22,15 @@ from safetensors.torch import load_file, save_file
 
 from benchmarks.seeded_weights import fingerprint, seeded_pictures, seeded_tensor
 from configs import semi
-from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.drawing import draw_example
 from ifs_jax.evaluation.perceptual import load_lpips
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.catalogue import own_grammars
 from ifs_jax.models.autoencoder import AutoEncoder, variable_shapes
 from ifs_jax.models.encoders import ENCODERS
 from ifs_jax.models.pretrained import imagenet_variables
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Julia, System
+from ifs_jax.systems import System
 
 Pictures = UInt8[np.ndarray, "batch size size 3"]
 Features = Float[np.ndarray, "batch row column channel"]

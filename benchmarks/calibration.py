@@ -25,7 +25,7 @@ from tqdm import tqdm
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures.kinds import KINDS, draw_case
 from ifs_jax.backend import set_up_program
-from ifs_jax.inference.julia import view
+from ifs_jax.families.escape_time.search import view
 from ifs_jax.inference.solver import Solver
 from ifs_jax.models.loading import load_network
 

@@ -21,9 +21,9 @@ import ifs_jax
 from benchmarks.reference_attractors import Maps, as_xy, chaos_points, rotation, with_fixed_points
 from benchmarks.varied_pictures import write_cases
 from ifs_jax.evaluation.metrics import chamfer_distance
+from ifs_jax.families.affine.attractor import as_matrices, as_rows, seen_through
+from ifs_jax.families.affine.system import Affine
 from ifs_jax.inference.answer import Answer
-from ifs_jax.systems import Affine
-from ifs_jax.systems.attractor import as_matrices, as_rows, seen_through
 
 MAPS, SIDE, REACH = 4, 128, 1.5
 _DRAWN_POINTS, _COMPARED_POINTS, _BLUR = 16_384, 2048, 2

@@ -11,11 +11,12 @@ import numpy as np
 from tabulate import tabulate
 
 from ifs_jax.data.grammar_stream import in_any_pose
-from ifs_jax.inference.lsystem.ink import Ink
+from ifs_jax.families.lsystem.random_grammars import KINDS
+from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.models.loading import SHIPPED, load_network
 from ifs_jax.models.network import Network
-from ifs_jax.systems import LSystem
-from ifs_jax.systems.random_grammars import KINDS
+from ifs_jax.pictures.foreground import Separation
 
 _WIDTH, _DEGREES, _PICTURE_SIZE = 32, 5, 384
 _MIRRORED = str.maketrans("+-", "-+")
@@ -48,7 +49,7 @@ def shares(
     return [f"{np.mean(each):.1%}" for each in hits]
 
 
-def beam(network: Network, ink: Ink) -> list[LSystem]:
+def beam(network: Network, ink: LineDrawing) -> list[LSystem]:
     return network.lsystems(network.features(ink.in_paper_look(network.spec.image_size)[None]), _WIDTH)[0]
 
 
@@ -62,7 +63,7 @@ def main() -> None:
         # Training and validation draw on other streams.
         rng = np.random.default_rng([0, 16, index])
         truths = [in_any_pose(sample(rng), rng) for _ in range(arguments.count)]
-        inks = (Ink(true.picture(_PICTURE_SIZE)) for true in truths)
+        inks = (LineDrawing(Separation(true.picture(_PICTURE_SIZE))) for true in truths)
         beams = zip(*([beam(network, ink) for network in networks] for ink in inks), strict=True)
         for path, own in zip(arguments.networks, beams, strict=True):
             rows.append([kind, path.name, *shares(has_rules, truths, own), *shares(has_kind_and_angle, truths, own)])

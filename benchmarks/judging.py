@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 
 from benchmarks.reference_attractors import Points, as_xy, corner_and_extent, even_points
 from ifs_jax.errors import InputError
-from ifs_jax.systems import Affine, LSystem
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.lsystem.system import LSystem
 
 C_TOLERANCE = 0.005
 # As a share of half the frame's height.

@@ -10,14 +10,15 @@ import numpy as np
 
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures.lines import line_picture, mutant
-from ifs_jax import catalogue
-from ifs_jax.formats.library import as_entry
+from ifs_jax.families.lsystem import catalogue
+from ifs_jax.families.lsystem.library import as_entry
+from ifs_jax.families.lsystem.search.fitter import Fitter
+from ifs_jax.families.lsystem.search.index import Index
+from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
+from ifs_jax.families.lsystem.search.search import Breadth, search
 from ifs_jax.formats.system_files import system_to_dict
-from ifs_jax.inference.effort import EFFORTS
-from ifs_jax.inference.lsystem.index import Index
-from ifs_jax.inference.lsystem.ink import Ink
-from ifs_jax.inference.lsystem.search import search
-from ifs_jax.inference.regions import candidate_regions
+from ifs_jax.pictures.boxes import candidate_regions
+from ifs_jax.pictures.foreground import Separation
 
 
 def main() -> None:
@@ -26,8 +27,7 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    rng, effort = np.random.default_rng(options.seed), EFFORTS["normal"]
-    assert effort
+    rng = np.random.default_rng(options.seed)
     # Changed classics make a hard library: many entries are nearly the same figure.
     systems = [dataclasses.replace(mutant(rng), name=f"entry {number}") for number in range(max(options.sizes))]
     wanted = systems[: min(options.pictures, *options.sizes)]
@@ -44,7 +44,7 @@ def main() -> None:
             seconds, right, matches = [], 0, 0
             for system, part in zip(wanted, parts, strict=True):
                 started = time.process_time()
-                finding = search(Ink(part), [], [index, built_in], effort)
+                finding = search(Fitter(LineDrawing(Separation(part))), [], [index, built_in], Breadth())
                 assert finding
                 seconds.append(time.process_time() - started)
                 right += is_right(system_to_dict(finding.system), system_to_dict(system))

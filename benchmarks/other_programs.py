@@ -20,13 +20,15 @@ import numpy as np
 from PIL import Image
 
 import ifs_jax
-from ifs_jax import catalogue
-from ifs_jax.formats.library import read_library
+from ifs_jax.families.affine.catalogue import attractors
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot, sample_julia
+from ifs_jax.families.lsystem import catalogue
+from ifs_jax.families.lsystem.grammar import sample_challenging
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.reading import read_entries
 from ifs_jax.parallel import thread_map
-from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
-from ifs_jax.systems.grammar import sample_challenging
-from ifs_jax.systems.julia import sample_julia
+from ifs_jax.systems import System
 
 _SCREEN, _SIDE, _REACH = (800, 600), 400, 3
 _AGREES = 0.97
@@ -51,7 +53,7 @@ def in_fractint(file: Path, name: str) -> Image.Image:
         return xfractint(file, f"@a.par/{name}")
     if file.suffix == ".ifs":
         return xfractint(file, "type=ifs", "ifsfile=a.ifs", f"ifs={name}", "float=y", "maxiter=3000", "inside=15")
-    order = ifs_jax.load(file, name).iterations
+    order = vars(ifs_jax.load(file, name))["iterations"]
     return xfractint(file, "type=lsystem", "lfile=a.l", f"lname={name}", f"params={order}", "float=y")
 
 
@@ -123,7 +125,7 @@ def tally(title: str, pairs: Iterable[Pair], measure: Callable[..., float], out:
 def _lsystems(library: Path | None, rng: np.random.Generator) -> Iterator[LSystem]:
     for grammar in catalogue.classics():
         yield dataclasses.replace(grammar.system, rotation=rng.choice([0, 90, 37.5]), mirror=rng.random() < 0.5)
-    for grammar in catalogue.own_grammars() + list(read_library(library).grammars if library else ()):
+    for grammar in catalogue.own_grammars() + (catalogue.grammars_in(library) if library else []):
         yield grammar.at(rng.choice(grammar.angles), grammar.iteration_counts[1])
     yield from (sample_challenging(rng) for _ in range(40))
 
@@ -142,7 +144,7 @@ def _views(rng: np.random.Generator) -> Iterator[System]:
 
 
 def _attractors(rng: np.random.Generator) -> Iterator[Affine]:
-    for system in catalogue.attractors():
+    for system in attractors():
         turned = dataclasses.replace(system, view=np.append(np.eye(2) + rng.normal(0, 0.3, (2, 2)), [0, 0]).tolist())
         yield Affine(turned.framed_maps().tolist(), system.name)
 

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ifs_jax.systems import LSystem
+from ifs_jax.families.lsystem.system import LSystem
 
 Strokes = Complex[np.ndarray, "stroke 2"]
 

@@ -13,8 +13,10 @@ import numpy as np
 from PIL import Image
 
 from ifs_jax.evaluation.metrics import ssim
-from ifs_jax.pictures import read_picture
-from ifs_jax.systems import Julia, LSystem, render_batch
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.pictures.files import read_picture
+from ifs_jax.systems import render_batch
 
 
 def julias(systems: list[Julia], pictures: list[Image.Image]) -> None:

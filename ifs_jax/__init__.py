@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ifs_jax.api import animate, infer, load, render, save, vary
     from ifs_jax.errors import InputError
+    from ifs_jax.families.affine.system import Affine
+    from ifs_jax.families.escape_time.escape import julia_counts
+    from ifs_jax.families.escape_time.system import Julia, Mandelbrot
+    from ifs_jax.families.lsystem.system import LSystem
     from ifs_jax.inference.answer import Answer
-    from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
+    from ifs_jax.systems import System
 
 __all__ = [
     "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
-    "animate", "infer", "load", "render", "save", "vary",
+    "animate", "infer", "julia_counts", "load", "render", "save", "vary",
 ]  # fmt: skip
 
 

@@ -1,6 +1,5 @@
 """The Python interface."""
 
-import dataclasses
 import numbers
 from os import PathLike
 from pathlib import Path
@@ -10,15 +9,21 @@ import numpy as np
 from PIL import Image
 
 from ifs_jax.errors import InputError
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.escape import julia_counts
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.overwriting import check_replaceable
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer, Interrupted
-from ifs_jax.pictures import from_array, read_picture, to_rgb
+from ifs_jax.options import chosen_family
+from ifs_jax.pictures.files import from_array, read_picture, to_rgb
 from ifs_jax.progress import progress_bar
+from ifs_jax.reports.watching import search_bar
 from ifs_jax.sources import chosen, entries_of
-from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot, System
+from ifs_jax.systems import System
 from ifs_jax.systems.fields import USUAL_SIZE
 from ifs_jax.variations.animation import film
 from ifs_jax.variations.film_files import write_film
@@ -26,7 +31,7 @@ from ifs_jax.variations.nearby import nearby
 
 __all__ = [
     "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
-    "animate", "infer", "load", "render", "save", "vary",
+    "animate", "infer", "julia_counts", "load", "render", "save", "vary",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -47,18 +52,17 @@ def infer(
 ) -> Answer:
     """The system that draws a picture, and whether it really does. The options are those of `ifs-jax infer`."""
     # Rendering alone should not wait for Flax to load.
-    from ifs_jax.inference.edges import edge_picture, family_for_edges
     from ifs_jax.inference.solver import Solver
+    from ifs_jax.pictures.edges import edge_picture
 
     if isinstance(picture, np.ndarray):
         picture = from_array(picture)
     pixels = to_rgb(picture) if isinstance(picture, Image.Image) else read_picture(Path(picture))
-    if edges:
-        pixels, family = edge_picture(pixels), family_for_edges(family)
-    libraries = [Path(library)] if library else []
+    libraries, family = [Path(library)] if library else [], chosen_family(family, maps, edges)
     solver = Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries, catalogue, maps)
     try:
-        return solver.solve(pixels, crop)
+        with search_bar(effort) as watch:
+            return solver.solve(edge_picture(pixels) if edges else pixels, crop, watch)
     except Interrupted as interruption:
         # A quick search is more likely to be one of many in a loop, which Ctrl-C is meant to end.
         if effort != "deep":
@@ -87,7 +91,7 @@ def render(
     loaded = load(system)
     with blaming(str(system) if isinstance(system, str | PathLike) else "system"), progress_bar("render") as progress:
         if iterations is not None:
-            loaded = dataclasses.replace(loaded, iterations=iterations)
+            loaded = loaded.with_fields(iterations=iterations)
         return loaded.picture(size, samples, progress)
 
 

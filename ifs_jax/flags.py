@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ifs_jax.colours import SCHEMES
-from ifs_jax.inference.effort import EFFORTS, FAMILIES
+from ifs_jax.families import REGISTRY
+from ifs_jax.inference.scheduler import EFFORTS
 from ifs_jax.signs import plain_signs
 
 _EXAMPLES = {
@@ -102,7 +103,7 @@ def _infer_flags(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object a line")
     add("--out", type=Path, metavar="DIR", help="save an HTML report, each system and a comparison picture here")
     add("--effort", choices=EFFORTS, default="normal", help="none is the network's own answer")
-    add("--family", choices=FAMILIES, help="try only this family")
+    add("--family", choices=REGISTRY, help="try only this family")
     add("--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more systems to try")
     add("--no-catalogue", dest="catalogue", action="store_false", help="leave out the built-in systems")
     add("--maps", type=int, metavar="N", help="fit affine maps, and approximate with N of them (2 to 8)")
@@ -116,7 +117,7 @@ def _system_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the system").add_argument
     add("source", nargs="*", metavar="SYSTEM", help="a .json, .l, .ifs or rendered .png file, a catalogue name, or c")
     add("--entry", metavar="NAME", help="one entry of a file")
-    add("--family", choices=FAMILIES, help="for a name that the catalogue has twice")
+    add("--family", choices=REGISTRY, help="for a name that the catalogue has twice")
     add("--c", metavar="C", help="a Julia set, such as -0.8+0.156i")
     add("--axiom", metavar="WORD", help="an L-system's start word")
     add("--rule", "--rules", action="append", default=[], metavar="X=WORD", help="may be repeated")

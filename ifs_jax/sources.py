@@ -3,25 +3,26 @@
 import os
 from pathlib import Path
 
-from ifs_jax.catalogue.names import by_name, named_systems, nearest_names
 from ifs_jax.errors import InputError
+from ifs_jax.families import all_families
 from ifs_jax.formats.entries import Entry
+from ifs_jax.formats.files import blaming
 from ifs_jax.formats.reading import read_entries
-from ifs_jax.formats.typed import typed_c
-from ifs_jax.systems import Julia
+from ifs_jax.names import by_name, named_systems, nearest_names
 
 
 def entries_of(source: str | os.PathLike[str], family: str | None = None) -> list[Entry]:
     """A file of that name comes first. `family` chooses between catalogue entries of one name."""
     if not isinstance(source, str) or os.path.exists(source) or os.sep in source[:2]:
         return read_entries(Path(source))
-    if (c := typed_c(source)) is not None:
-        return [Entry.parsed("julia", source, lambda: Julia(c))]
+    with blaming(source):
+        if typed := next(filter(None, (each.from_text(source) for each in all_families())), None):
+            return [Entry(typed.family, source, typed)]
     if named := by_name(source, family):
         return [Entry(named[0], named[0], named[1])]
     if Path(source).suffix[1:].isalpha() or os.sep in source:
         return read_entries(Path(source))
-    names = [name for name, system in named_systems() if family in (None, system.family)]
+    names = [name for name, _ in named_systems(family)]
     raise InputError(f"{source!r} is not a file, a value of c or a name in the catalogue{_hint(source, names)}")
 
 

@@ -2,8 +2,9 @@
 
 from hypothesis import strategies as st
 
-from ifs_jax.systems import Affine, Julia, LSystem, Mandelbrot
-from ifs_jax.systems.julia import Shading
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot, Shading
+from ifs_jax.families.lsystem.system import LSystem
 
 colours = st.integers(0, 0xFFFFFF).map("#{:06x}".format)
 points = st.complex_numbers(max_magnitude=2, allow_subnormal=False)

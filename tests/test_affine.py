@@ -9,7 +9,8 @@ from scipy import ndimage
 from strategies import affines
 
 from ifs_jax import InputError, load, render, save
-from ifs_jax.systems import Affine, attractor
+from ifs_jax.families.affine import attractor
+from ifs_jax.families.affine.system import Affine
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -157,7 +158,7 @@ def test_a_stretched_view_of_a_slow_spiral_still_contracts():
 def test_a_large_picture_has_no_gaps_and_fits_in_2_gb():
     program = f"""
 import resource, sys
-from ifs_jax.systems import Affine
+from ifs_jax.families.affine.system import Affine
 picture = Affine({SQUARE}, view=(1.9, 0.05, -0.05, 0.25, -0.95, -0.1)).picture(8192)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 print(picture.getchannel(0).crop((500, 3700, 7900, 4500)).getextrema()[0], peak)

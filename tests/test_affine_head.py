@@ -11,10 +11,10 @@ from scipy.ndimage import distance_transform_edt
 from ifs_jax.data.affine_pictures import affine_example, turned
 from ifs_jax.data.random_affines import sample_maps
 from ifs_jax.evaluation.scores import Guesses, label_scores
+from ifs_jax.families.affine.attractor import as_matrices, bounds, chaos_game
 from ifs_jax.models.affine_head import SLOTS, Slots, affine_in_frame, likely_affines
 from ifs_jax.models.autoencoder import AutoEncoder, blank_batch
 from ifs_jax.models.loading import load_network
-from ifs_jax.systems.attractor import as_matrices, bounds, chaos_game
 from ifs_jax.training.set_loss import affine_loss, moments
 from ifs_jax.training.settings import model_spec
 

@@ -11,12 +11,13 @@ import ifs_jax
 from benchmarks import density_maps, reference_attractors
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures.kinds import draw_case
-from ifs_jax.inference.affine import spectrum
-from ifs_jax.inference.affine.ancestry import Cloud
-from ifs_jax.inference.affine.figure import figures_in
-from ifs_jax.inference.affine.verdict import Trial
+from ifs_jax.families.affine.attractor import as_matrices, seen_through
+from ifs_jax.families.affine.search import spectrum
+from ifs_jax.families.affine.search.ancestry import Cloud
+from ifs_jax.families.affine.search.point_set import point_sets_in
+from ifs_jax.families.affine.search.verdict import AttractorCheck
+from ifs_jax.pictures.foreground import Separation
 from ifs_jax.reports.text import describe
-from ifs_jax.systems.attractor import as_matrices, seen_through
 
 FERN = np.array(
     [
@@ -91,9 +92,9 @@ def test_a_cloud_gives_its_probabilities(count, opacity):
 
 def test_a_thin_cloud_settles_a_classic_but_not_free_maps():
     hits, view = plotted(FERN, 30_000)
-    (figure,) = figures_in(inked(hits))
+    (figure,) = point_sets_in(Separation(inked(hits)))
     matrices = seen_through(np.linalg.solve(figure.to_picture, view), as_matrices(FERN))
-    assert Trial(figure, matrices, is_classic=True).matches and not Trial(figure, matrices).matches
+    assert AttractorCheck(figure, matrices, is_classic=True).matches and not AttractorCheck(figure, matrices).matches
 
 
 def test_dots_on_the_way_to_the_attractor_do_no_harm():
@@ -183,9 +184,9 @@ def test_a_blurred_density_is_fitted_to_near_the_sampling_floor():
 )
 def test_only_the_true_fern_passes_the_verdict(change, matches):
     hits, view = plotted(FERN)
-    (figure,) = figures_in(inked(hits))
+    (figure,) = point_sets_in(Separation(inked(hits)))
     matrices = seen_through(np.linalg.solve(figure.to_picture, view), as_matrices(change(FERN)))
-    assert Trial(figure, matrices).matches == matches
+    assert AttractorCheck(figure, matrices).matches == matches
 
 
 def test_a_points_ancestry_gives_its_derivative():
@@ -209,7 +210,7 @@ def test_the_true_maps_satisfy_the_spectrums_equation():
     truth = np.column_stack(
         [seen_through(view, as_matrices(SHRUB))[:, [0, 0, 1, 1, 0, 1], [0, 1, 0, 1, 2, 2]], SHRUB[:, 6]]
     )
-    (found,) = spectrum.Population(hits, 0.2, 3, [truth], np.random.default_rng(0)).leaders(1)
+    (found,) = spectrum.SpectralPopulation(hits, 0.2, 3, [truth], np.random.default_rng(0)).leaders(1)
     assert invariants(found) == pytest.approx(invariants(SHRUB), abs=0.02)
 
 

@@ -6,9 +6,10 @@ from benchmarks import density_maps
 from benchmarks.judging import is_right, whitened
 from benchmarks.reference_attractors import linear_parts
 from benchmarks.varied_pictures.attractors import catalogue
+from ifs_jax.families.affine import attractor
+from ifs_jax.families.affine.system import Affine
 from ifs_jax.formats.system_files import system_from_dict
 from ifs_jax.inference.answer import Answer
-from ifs_jax.systems import Affine, attractor
 
 SKEW = (0.3, 1.1, 0.8, -0.2, 5, 1)
 # Affine images of one figure are more alike than this.

@@ -5,8 +5,8 @@ import runpy
 import numpy as np
 import pytest
 
-from ifs_jax import catalogue
-from ifs_jax.inference.lsystem.index import Table
+from ifs_jax.families.lsystem import catalogue
+from ifs_jax.families.lsystem.search.index import SignatureTable
 
 
 def flipped(content):
@@ -22,10 +22,10 @@ DAMAGE = pytest.mark.parametrize(
 @DAMAGE
 def test_a_damaged_index_is_built_again(tmp_path, monkeypatch, damage):
     monkeypatch.setenv("IFS_JAX_CACHE", str(tmp_path))
-    whole = Table(grammars := catalogue.classics()[-1:]).spectra(slice(None))
+    whole = SignatureTable(grammars := catalogue.classics()[-1:]).spectra(slice(None))
     (file,) = tmp_path.glob("index/*")
     file.write_bytes(damage(content := file.read_bytes()))
-    np.testing.assert_array_equal(Table(grammars).spectra(slice(None)), whole)
+    np.testing.assert_array_equal(SignatureTable(grammars).spectra(slice(None)), whole)
     assert len(file.read_bytes()) == len(content) and file.read_bytes() != damage(content)
 
 

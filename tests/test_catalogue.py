@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from ifs_jax.catalogue import classics, generated
-from ifs_jax.systems import LSystem
+from ifs_jax.families.lsystem import generated
+from ifs_jax.families.lsystem.catalogue import classics
+from ifs_jax.families.lsystem.system import LSystem
 
 
 def named(name):

@@ -6,7 +6,7 @@ from PIL import Image
 
 import ifs_jax
 from ifs_jax.cli import main
-from ifs_jax.inference.edges import edge_picture
+from ifs_jax.pictures.edges import edge_picture
 
 
 @pytest.mark.parametrize("width", [200, 2000])

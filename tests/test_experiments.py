@@ -5,12 +5,13 @@ from PIL import Image
 
 pytest.importorskip("tensorflow")
 
+from ifs_jax.inference.effort import EFFORTS, Effort
+
 import ifs_jax
 from configs import smoke
 from ifs_jax.backend import set_up_program
 from ifs_jax.errors import InputError
 from ifs_jax.experiments import EXPERIMENTS, data_size, encoders, run_experiments, study
-from ifs_jax.inference.effort import EFFORTS, Effort
 
 # Barely trained networks lead to no match, so every search runs to its end.
 SLIGHT = Effort(julia_starts=2048, julia_finalists=1, lsystem_shortlist=20, grammar_rounds=1, deduction_work=1e6)

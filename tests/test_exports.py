@@ -13,7 +13,8 @@ from PIL import Image
 from strategies import affines, julias, lsystems, mandelbrots
 
 from ifs_jax import InputError, LSystem, load, render, save
-from ifs_jax.formats import flame_files, svg_files
+from ifs_jax.families.affine import flame_files
+from ifs_jax.families.lsystem import svg_files
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from strategies import julias, lsystems, mandelbrots
 
 from ifs_jax import load, save
-from ifs_jax.catalogue import own_grammars
 from ifs_jax.errors import InputError
+from ifs_jax.families.lsystem.catalogue import own_grammars
+from ifs_jax.families.lsystem.grammar import paper_system
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats import captions
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict
 from ifs_jax.formats.weights import read_weights, write_weights
-from ifs_jax.systems import LSystem
-from ifs_jax.systems.grammar import paper_system
 
 KOCH = {"family": "lsystem", "axiom": "F", "rules": {"F": "F+F--F+F"}, "angle": 60, "iterations": 3}
 
@@ -79,7 +79,7 @@ def test_a_library_mixes_the_authors_format_with_system_files(tmp_path):
     (tmp_path / "b.JSON").write_text(json.dumps(KOCH))
     (tmp_path / "c.json").write_text('{"family": "julia", "c": [0, 1]}')
     (tmp_path / "notes.txt").write_text("not a grammar")
-    paper, koch = read_library(tmp_path).grammars
+    paper, koch = read_library(tmp_path)
     assert paper.at(5, 3) == LSystem("AA", {"S": "AA", "A": "F+[AL]", "B": ""}, 5, 3, name="a")
     assert (paper.iteration_counts, len(paper.angles)) == ((3, 5, 7, 9, 11), 35)
     assert (koch.system.name, koch.angles) == ("b", (60,))

@@ -13,11 +13,13 @@ from strategies import affines, lsystems
 
 from benchmarks.reference import turtle_strokes
 from benchmarks.reference_fractint import strokes_of
-from ifs_jax import Affine, InputError, Julia, LSystem, Mandelbrot, catalogue, load, save
-from ifs_jax.formats.fractint import blocks, ifs_files, l_reading, l_writing
+from ifs_jax import Affine, InputError, Julia, LSystem, Mandelbrot, load, save
+from ifs_jax.families.affine import ifs_files
+from ifs_jax.families.affine.attractor import chaos_game, fixed_points, seen_through
+from ifs_jax.families.lsystem import catalogue, l_reading, l_writing
+from ifs_jax.formats import fractint_blocks as blocks
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.reading import read_entries
-from ifs_jax.systems.attractor import chaos_game, fixed_points, seen_through
 
 COMMANDS = [*"FfGDdMXxY+-|![[]]", "@.5", "@I3", "@q2", "@iq3", "@QI2", "\\30", "/12.5", "c4", "<1", ">2", '"']
 words = st.lists(st.sampled_from(COMMANDS), max_size=7).map("".join)
@@ -256,7 +258,7 @@ def test_a_library_takes_fractint_files_and_passes_over_what_it_cannot_use(tmp_p
     )
     (tmp_path / "b.ifs").write_text("Solid (3D) {\n}\nDust {\n.3 0 0 .3 0 0\n.3 0 0 .3 1 1\n}")
     with caplog.at_level(logging.WARNING):
-        (pens, tree), (dust,) = read_library(tmp_path)
+        pens, tree, dust = read_library(tmp_path)
     assert (pens.system.rules, pens.system.dialect, tree.system.dialect) == ({"F": "F+F--F+F"}, None, "fractint")
     assert dust.name == "Dust" and "b.ifs, line 1, Solid: is 3D" in caplog.text
 

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ifs_jax import InputError, load, render, save
+from ifs_jax.families.lsystem.typed import typed_lsystem
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.system_files import system_to_dict
-from ifs_jax.formats.typed import typed_c, typed_lsystem
-from ifs_jax.formats.writing import text_endings
-from ifs_jax.pictures import read_picture
+from ifs_jax.formats.typed import typed_c
+from ifs_jax.formats.writing import exports
+from ifs_jax.pictures.files import read_picture
 
 SYSTEMS = [system_to_dict(load(name)) for name in ("Dendrite", "Mandelbrot set", "Bush", "Cantor dust")]
 SYSTEMS[2]["iterations"] = 2
@@ -52,7 +53,7 @@ def test_extreme_numbers_are_drawn_and_written_or_refused(folder, fields, change
     with refused_in_one_line():
         system = load(fields | {name: value for name, value in changed if name in known})
         assert max(render(system, 12).size) == 12
-        for ending in text_endings(system):
+        for ending in exports(system):
             save(system, folder / f"a{ending}")
         with blaming("zoom"):
             system.zoomed(3, (0.2, 0.7))

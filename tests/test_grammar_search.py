@@ -18,24 +18,24 @@ from benchmarks import reference
 from benchmarks.judging import is_right
 from ifs_jax import cli
 from ifs_jax.errors import InputError
+from ifs_jax.families.affine.search.searcher import AffineSearcher
+from ifs_jax.families.lsystem.discovery import genome
+from ifs_jax.families.lsystem.discovery.deduction import Deducer
+from ifs_jax.families.lsystem.discovery.evolution import Population
+from ifs_jax.families.lsystem.discovery.graph import Graph, trace
+from ifs_jax.families.lsystem.discovery.lines import measure
+from ifs_jax.families.lsystem.discovery.mutation import mutate
+from ifs_jax.families.lsystem.discovery.search import USUAL, discover
+from ifs_jax.families.lsystem.discovery.shortening import shortened, symbol_count
+from ifs_jax.families.lsystem.grammar import paper_system, sample_challenging
+from ifs_jax.families.lsystem.raster import Pose
+from ifs_jax.families.lsystem.search.fit import Fit
+from ifs_jax.families.lsystem.search.fitter import Fitter
+from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
+from ifs_jax.families.lsystem.search.verdict import MOST_STRAY, compare
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.system_files import system_to_dict
-from ifs_jax.inference.drawings import Drawings
-from ifs_jax.inference.effort import NORMAL
-from ifs_jax.inference.grammars import genome
-from ifs_jax.inference.grammars.deduction import Deducer
-from ifs_jax.inference.grammars.evolution import Population
-from ifs_jax.inference.grammars.graph import Graph, trace
-from ifs_jax.inference.grammars.lines import measure
-from ifs_jax.inference.grammars.mutation import mutate
-from ifs_jax.inference.grammars.search import discover
-from ifs_jax.inference.grammars.shortening import shortened, symbol_count
-from ifs_jax.inference.lsystem.fit import Fit
-from ifs_jax.inference.lsystem.fitter import Fitter
-from ifs_jax.inference.lsystem.ink import Ink
-from ifs_jax.inference.lsystem.verdict import MOST_STRAY, compare
-from ifs_jax.systems import LSystem
-from ifs_jax.systems.grammar import paper_system, sample_challenging
-from ifs_jax.systems.raster import Pose
+from ifs_jax.pictures.foreground import Separation
 
 FOUR_RULES = paper_system({"S": "AB+F", "A": "!C-S", "B": "F-A", "C": "B+|"}, 65, 7)
 HILBERT = LSystem("A", {"A": "+BF-AFA-FB+", "B": "-AF+BFB+FA-"}, 90, 4)
@@ -65,11 +65,9 @@ def scribble():
 
 
 def found_in(picture, suggestions=(), rounds=10):
-    last = None
-    for last in discover(
-        Ink(picture), suggestions, dataclasses.replace(NORMAL, grammar_rounds=rounds, deduction_work=1e8)
-    ):
-        if last.matches:
+    fitter, last = Fitter(LineDrawing(Separation(picture))), None
+    for step in discover(fitter, suggestions, USUAL._replace(rounds=rounds, deducing=1e8)):
+        if (last := step.finding or last) and last.matches:
             break
     return last
 
@@ -80,7 +78,7 @@ def middles(strokes):
 
 def test_tracing_measures_the_step_the_angle_and_every_stroke():
     strokes = np.asarray(reference.turtle_strokes(FOUR_RULES))
-    graph = trace(measure(Ink(plotted(strokes, 0))), NORMAL.tracing_work)
+    graph = trace(measure(LineDrawing(Separation(plotted(strokes, 0)))), USUAL.tracing)
     assert (len(graph.strokes), graph.full_turn) == (len(middles(strokes)), 72)
     corners = graph.scale * graph.corners[graph.strokes[:, :2]]
     assert np.ptp(corners.real) / abs(graph.scale) == pytest.approx(np.ptp(strokes.real), rel=0.005)
@@ -126,7 +124,7 @@ def test_a_near_match_leads_to_a_grammar_too_long_to_guess():
 
 
 def test_a_walk_with_no_rule_is_no_match_and_no_other_family_is_tried(monkeypatch):
-    monkeypatch.setattr(Drawings, "affine", None)
+    monkeypatch.setattr(AffineSearcher, "_searches", None)
     answer = ifs_jax.infer(scribble(), catalogue=False)
     assert answer.verdict == "approximate"
     scores = [other["score"] for other in answer.to_dict()["runners_up"]]
@@ -161,7 +159,7 @@ def test_ctrl_c_prints_the_best_so_far_and_skips_the_other_pictures(ctrl_c_in_th
     printed = capsys.readouterr()
     (answer,) = map(json.loads, printed.out.splitlines())
     assert (answer["verdict"], answer["interrupted"], answer["system"]["family"]) == ("approximate", True, "lsystem")
-    assert "New grammars" in printed.err
+    assert "Searching" in printed.err
 
 
 def test_ctrl_c_returns_the_best_so_far_in_python(ctrl_c_in_the_seventh_round):
@@ -228,7 +226,7 @@ def test_a_tail_is_no_match_however_small_its_share_of_the_ink(tail_is_in_the_pi
     bare = LSystem("F", {"F": "F+F-F-F+F"}, 90, 4)
     tailed = dataclasses.replace(bare, axiom="[+GGGG]F", draw="FG")
     shown, other = (tailed, bare) if tail_is_in_the_picture else (bare, tailed)
-    ink = Ink(picture_of(shown))
+    ink = LineDrawing(Separation(picture_of(shown)))
     fitter = Fitter(ink)
     right, wrong = (compare(ink, fitter.exactly(fitter.from_scratch(system))) for system in (shown, other))
     assert right.passes and wrong.detail > 0.95 and wrong.stray < MOST_STRAY and not wrong.passes

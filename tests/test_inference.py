@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageOps
 import ifs_jax
 from benchmarks import reference
 from ifs_jax import save
-from ifs_jax.catalogue import own_grammars
-from ifs_jax.systems import LSystem
+from ifs_jax.families.lsystem.catalogue import own_grammars
+from ifs_jax.families.lsystem.system import LSystem
 
 PLANE = np.linspace(-1.7, 1.5, 400) + 1j * np.linspace(1.3, -1.1, 300)[:, None]
 

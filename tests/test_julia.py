@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks import reference
-from ifs_jax.systems import Julia, Mandelbrot, render_batch
-from ifs_jax.systems.escape import julia_counts
-from ifs_jax.systems.julia import Shading, sample_julia
-from ifs_jax.systems.orbits import preimages
-from ifs_jax.systems.plane import FRAME_EDGE, frame_grid
+from ifs_jax.families.escape_time.escape import julia_counts
+from ifs_jax.families.escape_time.orbits import preimages
+from ifs_jax.families.escape_time.plane import FRAME_EDGE, frame_grid
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot, Shading, sample_julia
+from ifs_jax.systems import render_batch
 
 
 def test_paper_look_equals_a_double_precision_reference():

@@ -12,7 +12,7 @@ import ifs_jax
 from benchmarks import reference
 from benchmarks.varied_pictures.kinds import draw_case
 from ifs_jax.cli import main
-from ifs_jax.inference.julia import starts, view
+from ifs_jax.families.escape_time.search import starts, view
 from ifs_jax.reports.text import describe
 
 C = -0.52 + 0.58j
@@ -115,9 +115,11 @@ def test_a_crop_picks_one_of_two_pictures(tmp_path, capsys):
 def test_echoes_of_a_close_up_look_like_it():
     vector = np.array([C.real, C.imag, 3, 0, 0, 0, 0, 0, 0, 0])
     vector[view.ANCHOR_REAL :] = np.array([0.5 - np.sqrt(0.25 - C)]).view(float)
-    echoes, _ = starts.echoes(12, vector[None], np.random.default_rng(0))
-    original, *others = (view.to_system(v, 300, 1, False, False).counts(40, 40).ravel() for v in (vector, *echoes))
-    assert np.ptp(echoes[:, view.ROTATION]) > 1
+    iterated_views, _ = starts.iterated_views(12, vector[None], np.random.default_rng(0))
+    original, *others = (
+        view.to_system(v, 300, 1, False, False).counts(40, 40).ravel() for v in (vector, *iterated_views)
+    )
+    assert np.ptp(iterated_views[:, view.ROTATION]) > 1
     assert np.median([np.corrcoef(np.log(original), np.log(other))[0, 1] for other in others]) > 0.7
 
 

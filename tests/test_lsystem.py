@@ -7,10 +7,11 @@ from skimage.metrics import structural_similarity
 from strategies import lsystems
 
 from benchmarks import reference
-from ifs_jax.catalogue import own_grammars
 from ifs_jax.errors import InputError
-from ifs_jax.systems import LSystem, raster
-from ifs_jax.systems.raster import Pose
+from ifs_jax.families.lsystem import raster
+from ifs_jax.families.lsystem.catalogue import own_grammars
+from ifs_jax.families.lsystem.raster import Pose
+from ifs_jax.families.lsystem.system import LSystem
 
 KOCH = LSystem("F", {"F": "F+F--F+F"}, 60, 4)
 

@@ -12,14 +12,15 @@ import ifs_jax
 from benchmarks import reference
 from benchmarks.judging import is_right
 from benchmarks.varied_pictures import lines
+from ifs_jax.families.lsystem.search.fitter import Fitter
+from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
+from ifs_jax.families.lsystem.search.search import Breadth, search
+from ifs_jax.families.lsystem.searcher import built_in_index
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.system_files import system_to_dict
-from ifs_jax.inference.drawings import _built_in_index
-from ifs_jax.inference.effort import NORMAL
-from ifs_jax.inference.lsystem.ink import Ink
-from ifs_jax.inference.lsystem.search import search
-from ifs_jax.inference.paper import without_grid
-from ifs_jax.inference.regions import candidate_regions
-from ifs_jax.systems import LSystem
+from ifs_jax.pictures.background import without_grid
+from ifs_jax.pictures.boxes import candidate_regions
+from ifs_jax.pictures.foreground import Separation
 
 KOCH = LSystem("F", {"F": "F+F--F+F"}, 60, 3)
 DRAGON = LSystem("F", {"F": "F+G", "G": "F-G"}, 90, 8, "FG")
@@ -28,8 +29,8 @@ HILBERT = LSystem("A", {"A": "+BF-AFA-FB+", "B": "-AF+BFB+FA-"}, 90, 4)
 
 @pytest.fixture(scope="module")
 def find():
-    index = _built_in_index()
-    return lambda picture: search(Ink(picture), [], [index], NORMAL)
+    index = built_in_index()
+    return lambda picture: search(Fitter(LineDrawing(Separation(picture))), [], [index], Breadth())
 
 
 def plotted(system, size=(4, 3), equal=True, grid=False, **style):

@@ -10,8 +10,10 @@ from ifs_jax.evaluation.baselines import mean_system, nearest_pictures
 from ifs_jax.evaluation.metrics import caption_metrics, chamfer_distance, redraws, ssim
 from ifs_jax.evaluation.scores import Guesses, drawing, label_scores
 from ifs_jax.evaluation.split import Split
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Affine, Julia, LSystem
 
 
 def test_turtle_commands_count_as_tokens():

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from ifs_jax.errors import InputError
-from ifs_jax.pictures import picture_files, read_picture
+from ifs_jax.pictures.files import picture_files, read_picture
 
 GREYS = np.arange(256, dtype=np.uint8).reshape(8, 32)
 

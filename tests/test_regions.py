@@ -13,8 +13,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from benchmarks import reference
 from benchmarks.varied_pictures import figures
 from benchmarks.varied_pictures.distractors import distractor
-from ifs_jax.inference.regions import candidate_regions, is_blank, touches_edge, without_labels
-from ifs_jax.systems import LSystem
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.pictures.boxes import candidate_regions, is_blank, touches_edge, without_labels
 
 INWARD = np.array([1, 1, -1, -1])
 SURROUNDINGS = [figures.plotted, figures.framed, figures.captioned, figures.in_window, figures.on_page]

@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 from ifs_jax import InputError, Julia, Mandelbrot, load, render
-from ifs_jax.systems import affine, julia
-from ifs_jax.systems.julia import Shading
+from ifs_jax.families.affine import system as affine
+from ifs_jax.families.escape_time import system as julia
+from ifs_jax.families.escape_time.system import Shading
 
 FERN = dataclasses.replace(load("Barnsley fern"), aspect=0.8, ink=("red", "lime", "white"))
 SYSTEMS = {

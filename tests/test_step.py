@@ -8,14 +8,14 @@ import optax
 import pytest
 
 from configs import smoke
-from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.affine_pictures import affine_example
+from ifs_jax.families.escape_time.system import sample_julia
+from ifs_jax.families.lsystem.catalogue import own_grammars
 from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import AutoEncoder, Batch, variable_shapes
 from ifs_jax.models.encoders import ENCODERS
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems.julia import sample_julia
 from ifs_jax.training import losses
 from ifs_jax.training.phases import LONE_SOURCES
 from ifs_jax.training.step import make_optimiser, make_train_step, starting_state

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ifs_jax import InputError, Julia, load
-from ifs_jax.catalogue.names import by_name, named_systems
+from ifs_jax.families.lsystem.typed import typed_lsystem
 from ifs_jax.flags import parse
-from ifs_jax.formats.typed import typed_c, typed_lsystem
+from ifs_jax.formats.typed import typed_c
+from ifs_jax.names import by_name, named_systems
 
 
 @pytest.mark.parametrize(

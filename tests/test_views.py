@@ -9,11 +9,12 @@ from PIL import Image
 
 from ifs_jax.data import views
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.inference.julia.odds import Odds
-from ifs_jax.inference.reading import read
+from ifs_jax.families.escape_time.search.prior import ViewPrior
+from ifs_jax.families.escape_time.search.searcher import view_prior
+from ifs_jax.families.escape_time.system import Julia
 from ifs_jax.models.loading import load_network
 from ifs_jax.models.view_head import AXES, KINDS, VIEW_AXES, letterboxed, soft_labels
-from ifs_jax.systems import Julia
+from ifs_jax.pictures.reading import read
 from ifs_jax.training.losses import view_loss
 from ifs_jax.training.settings import model_spec
 
@@ -43,7 +44,7 @@ def test_the_loss_is_least_for_the_true_histograms_and_ignores_a_line_drawings_v
 
     labels = np.array([0, -0.7, 0.5, 0, 0, 0, np.pi, 0], np.float32)
     assert view_loss(logits(-0.7), labels) < view_loss(logits(-0.65), labels) < view_loss(logits(0), labels)
-    assert abs(Odds({"c": np.exp(logits(-0.72)["c"])}).likeliest_c() - (-0.72 + 0.5j)) < 0.005
+    assert abs(ViewPrior({"c": np.exp(logits(-0.72)["c"])}).likeliest_c() - (-0.72 + 0.5j)) < 0.005
     assert AXES["turn"].centres[soft_labels("turn", np.float32(np.pi)).argmax()] == 0
     labels[0] = KINDS.index("lsystem")
     assert view_loss(logits(0), labels) == pytest.approx(np.log(3))
@@ -65,7 +66,7 @@ def test_the_shipped_network_reads_pictures_that_it_was_not_trained_on():
     examples = [views.view_example(96, (99, row)) for row in range(40)]
     readings = [(read(load_network(), example["image"]), example["labels"]) for example in examples]
     assert np.mean([max(r.kinds, key=r.kinds.get) == KINDS[int(labels[0])] for r, labels in readings]) >= 0.8
-    errors = [abs(r.odds.likeliest_c() - complex(*labels[1:3])) for r, labels in readings if labels[0] == 0]
+    errors = [abs(view_prior(r).likeliest_c() - complex(*labels[1:3])) for r, labels in readings if labels[0] == 0]
     assert np.median(errors) < 0.08
 
 

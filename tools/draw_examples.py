@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmarks import reference, reference_attractors
-from ifs_jax.systems import LSystem
+from ifs_jax.families.lsystem.system import LSystem
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

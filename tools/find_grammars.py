@@ -1,6 +1,6 @@
 """Searches random grammars for the 59 of the default data set, and prints them as JSON.
 
-python tools/find_grammars.py > ifs_jax/catalogue/grammars.json
+python tools/find_grammars.py > ifs_jax/families/lsystem/grammars.json
 """
 
 import json
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from ifs_jax.systems.grammar import ANGLES, ITERATION_OFFSETS, Grammar, paper_system
+from ifs_jax.families.lsystem.grammar import ANGLES, ITERATION_OFFSETS, Grammar, paper_system
 
 WANTED = 59
 POOL = 900

@@ -6,7 +6,7 @@ from PIL import Image
 
 from benchmarks import reference
 from benchmarks.varied_pictures import Case
-from ifs_jax.systems.julia import sample_julia
+from ifs_jax.families.escape_time.system import sample_julia
 
 
 def paper_julia(rng: np.random.Generator, size: int = 512) -> Case:

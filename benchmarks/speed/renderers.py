@@ -10,10 +10,11 @@ from jaxtyping import Int
 
 from benchmarks import reference
 from benchmarks.speed import Row, ratio_row, timed
-from ifs_jax import catalogue
 from ifs_jax.backend import set_up_program
-from ifs_jax.systems import Julia, LSystem, render_batch
-from ifs_jax.systems.julia import sample_julia
+from ifs_jax.families.escape_time.system import Julia, sample_julia
+from ifs_jax.families.lsystem import catalogue
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.systems import render_batch
 
 _REPEATS = 3
 

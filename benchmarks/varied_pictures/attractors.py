@@ -29,7 +29,7 @@ _MOST_POLYGONS = 40_000
 
 @functools.cache
 def catalogue() -> list[dict[str, Any]]:
-    return json.loads(importlib.resources.files("ifs_jax.catalogue").joinpath("attractors.json").read_bytes())
+    return json.loads(importlib.resources.files("ifs_jax.families.affine").joinpath("attractors.json").read_bytes())
 
 
 def affine(rng: np.random.Generator) -> Case:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks import reference
-from ifs_jax.inference.answer import Box
+from ifs_jax.pictures.imaging import Box
 
 Colour = tuple[int, ...]
 Placed = tuple[Image.Image, Box]

@@ -14,10 +14,10 @@ from PIL import Image, ImageDraw
 
 from benchmarks import reference
 from benchmarks.varied_pictures import Case
-from ifs_jax.catalogue import classics
+from ifs_jax.families.lsystem.catalogue import classics
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.system_files import system_to_dict
-from ifs_jax.pictures import to_rgb
-from ifs_jax.systems import LSystem
+from ifs_jax.pictures.files import to_rgb
 
 _MOST_STROKES = 30_000
 _GRADIENTS = ("hsv", "rainbow", "viridis", "jet", "plasma", "summer", "cool", "autumn", "copper", "Blues", "Greens")

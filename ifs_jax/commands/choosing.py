@@ -1,16 +1,17 @@
 """The flags by which `render` and `vary` are given a system and its look."""
 
-import dataclasses
 from argparse import Namespace
 
 from ifs_jax.errors import InputError
+from ifs_jax.families import family_named
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.typed import typed_lsystem
 from ifs_jax.formats.entries import Entry
-from ifs_jax.formats.typed import typed_c, typed_lsystem
+from ifs_jax.formats.typed import typed_c
 from ifs_jax.sources import chosen, entries_of
-from ifs_jax.systems import Julia, System
-from ifs_jax.systems.julia import EscapeTime
+from ifs_jax.systems import System
 
-_FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation")
+_FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation", "centre")
 
 
 def given_entries(options: Namespace) -> list[Entry]:
@@ -34,15 +35,11 @@ def given_entries(options: Namespace) -> list[Entry]:
 
 def adjusted(system: System, options: Namespace) -> System:
     changes = {name: value for name in _FIELDS if (value := vars(options)[name]) is not None}
-    if foreign := [name for name in changes if not hasattr(system, name)]:
-        raise InputError(f"a system of family {system.family} takes no --{foreign[0].replace('_', '-')}")
-    if getattr(system, "dialect", None) and {"draw", "move"} & set(changes):
-        raise InputError("Fractint's turtle has its own letters, and takes no --draw or --move")
-    if options.centre is not None:
-        if not isinstance(system, EscapeTime):
-            raise InputError(f"a system of family {system.family} takes no --centre; --at chooses a place")
-        changes["centre"] = _point("the centre", options.centre)
-    system = dataclasses.replace(system, **changes)
+    if foreign := [name for name in changes if name not in family_named(system.family).settable(system)]:
+        raise InputError(f"this system, of family {system.family}, takes no --{foreign[0].replace('_', '-')}")
+    if "centre" in changes:
+        changes["centre"] = _point("the centre", changes["centre"])
+    system = system.with_fields(**changes)
     return system.recoloured(options.colours, options.background) if options.colours or options.background else system
 
 

@@ -14,10 +14,12 @@ from ifs_jax.commands.saving import COMPARISON_ENDING, Results
 from ifs_jax.errors import InputError, cause_of, complain, printable
 from ifs_jax.formats.files import blaming, contents_of
 from ifs_jax.inference.answer import Answer, Interrupted
-from ifs_jax.inference.edges import edge_picture, family_for_edges
 from ifs_jax.inference.solver import Solver
-from ifs_jax.pictures import picture_files, read_picture
+from ifs_jax.options import chosen_family
+from ifs_jax.pictures.edges import edge_picture
+from ifs_jax.pictures.files import picture_files, read_picture
 from ifs_jax.reports.text import describe
+from ifs_jax.reports.watching import search_bar
 
 _MOST_NAMED = 10
 _log = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 def run(options: Namespace) -> int:
     results = Results(options.out) if options.out else None
-    family = family_for_edges(options.family) if options.edges else options.family
+    family = chosen_family(options.family, options.maps, options.edges)
     solver = Solver.from_files(
         options.checkpoint, options.effort, family, options.library, options.catalogue, options.maps
     )
@@ -63,8 +65,8 @@ def _answered(path: Path, solver: Solver, options: Namespace) -> tuple[Image.Ima
         raise InputError(f"{path} holds no pictures")
     picture = edge_picture(read_picture(path)) if options.edges else read_picture(path)
     try:
-        with blaming(path):
-            return picture, solver.solve(picture, options.crop)
+        with blaming(path), search_bar(options.effort) as watch:
+            return picture, solver.solve(picture, options.crop, watch)
     except Interrupted as interruption:
         return picture, interruption.answer
 

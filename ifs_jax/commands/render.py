@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ifs_jax.catalogue.names import named_systems
 from ifs_jax.commands.choosing import adjusted, given_entries
 from ifs_jax.errors import InputError, complain, printable
 from ifs_jax.file_names import Folder, safe_stem
@@ -12,6 +11,7 @@ from ifs_jax.formats.entries import Entry
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.overwriting import check_replaceable
 from ifs_jax.formats.writing import write
+from ifs_jax.names import named_systems
 from ifs_jax.progress import progress_bar
 from ifs_jax.sources import chosen
 from ifs_jax.systems.fields import frame_shape
@@ -56,9 +56,8 @@ def _draw(entry: Entry, path: Path, options: Namespace) -> None:
 
 def _list(options: Namespace) -> None:
     if not options.source:
-        for name, system in named_systems():
-            if options.family in (None, system.family):
-                print(f"{system.family:<11}{name}")
+        for name, system in named_systems(options.family):
+            print(f"{system.family:<11}{name}")
         return
     for entry in given_entries(options):
         if isinstance(entry.content, InputError):

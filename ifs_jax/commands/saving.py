@@ -11,14 +11,14 @@ from ifs_jax.formats.files import replacing
 from ifs_jax.formats.writing import write
 from ifs_jax.inference.answer import Answer
 from ifs_jax.reports.comparison import panels, side_by_side
-from ifs_jax.reports.page import Page
+from ifs_jax.reports.page import Report
 
 COMPARISON_ENDING = ".comparison.png"
 
 
 class Results:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._page = Folder(folder), Page()
+        self._folder, self._page = Folder(folder), Report()
 
     def add_error(self, path: Path, error: InputError) -> None:
         self._page.add_error(str(path), str(error))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ifs_jax.commands.choosing import adjusted, given_entries
 from ifs_jax.errors import InputError, printable
+from ifs_jax.families import family_named
 from ifs_jax.file_names import Folder, safe_stem
 from ifs_jax.formats.files import blaming, replacing
 from ifs_jax.formats.writing import write
@@ -17,7 +18,6 @@ from ifs_jax.variations.sheet import contact_sheet
 
 _LARGEST_CELL = 512
 _SHEET = ".sheet.png"
-_USUAL_ANIMATIONS = {"julia": "sweep", "mandelbrot": "zoom", "lsystem": "growth", "affine": "sweep"}
 
 
 def run(options: Namespace) -> int:
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
     with blaming(entry.place):
         system = adjusted(system, options)
         implied = ["zoom"] * (options.zoom is not None or bool(options.at)) + ["sweep"] * (options.sweep is not None)
-        kinds = dict.fromkeys([*options.animate, *implied] or [_USUAL_ANIMATIONS[system.family]])
+        kinds = dict.fromkeys([*options.animate, *implied] or [family_named(system.family).usual_animation])
         films = {
             kind: film(system, kind, options.frames, options.zoom, options.at, options.sweep)
             for kind in kinds

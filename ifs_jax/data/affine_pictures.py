@@ -11,8 +11,8 @@ from PIL import Image
 
 from ifs_jax.data.drawing import to_size
 from ifs_jax.data.random_affines import Rng, sample_maps
+from ifs_jax.families.affine.system import Affine
 from ifs_jax.models.affine_head import affine_in_frame, padded_maps
-from ifs_jax.systems import Affine
 
 Pictures = UInt8[np.ndarray, "batch size size 3"]
 Labels = Float[np.ndarray, "batch slot 7"]

@@ -5,7 +5,9 @@ import dataclasses
 import numpy as np
 from PIL import Image
 
-from ifs_jax.systems import Julia, LSystem, System
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.systems import System
 from ifs_jax.systems.fields import hex_colour
 
 PAPER_SIZE = 256

@@ -5,7 +5,7 @@ from jaxtyping import Float, Int, UInt8
 from PIL import Image
 
 from ifs_jax.compiling import compiled
-from ifs_jax.systems.attractor import chaos_game
+from ifs_jax.families.affine.attractor import chaos_game
 
 _FRACTALDB_SIZE = 512
 _FRACTALDB_WEIGHTS = (0.2, 0.6, 1.4, 1.8)

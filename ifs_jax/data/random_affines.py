@@ -3,8 +3,16 @@
 import numpy as np
 from jaxtyping import Complex, Float
 
+from ifs_jax.families.affine.attractor import (
+    Maps,
+    Matrices,
+    as_matrices,
+    as_rows,
+    chaos_game,
+    contraction,
+    seen_through,
+)
 from ifs_jax.models.affine_head import SLOTS
-from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, chaos_game, contraction, seen_through
 
 Rng = np.random.Generator
 Linear = Float[np.ndarray, "map 2 2"]

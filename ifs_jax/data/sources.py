@@ -19,10 +19,11 @@ from ifs_jax.data.rows import Rows
 from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.views import view_example
 from ifs_jax.errors import InputError
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats import captions
 from ifs_jax.models.heads import parameters_of
-from ifs_jax.pictures import picture_files, read_picture
-from ifs_jax.systems import Julia, LSystem
+from ifs_jax.pictures.files import picture_files, read_picture
 
 Example = dict[str, Any]
 _PICTURES_PER_CATEGORY = 200

@@ -9,15 +9,14 @@ from typing import TypeVar
 import numpy as np
 from ml_collections import ConfigDict
 
-from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.rows import Rows
 from ifs_jax.errors import InputError
+from ifs_jax.families.escape_time.system import Julia, sample_julia
+from ifs_jax.families.lsystem.catalogue import grammars_in, own_grammars
+from ifs_jax.families.lsystem.grammar import START, sample_challenging
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.captions import from_caption
 from ifs_jax.formats.files import blaming, json_values, read_json, read_text
-from ifs_jax.formats.library import read_library
-from ifs_jax.systems import Julia, LSystem
-from ifs_jax.systems.grammar import START, sample_challenging
-from ifs_jax.systems.julia import sample_julia
 
 Item = TypeVar("Item")
 
@@ -79,7 +78,7 @@ def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, Sequence[LSystem
 
 
 def _paper_splits(data: ConfigDict) -> dict[str, Sequence[LSystem]]:
-    grammars = read_library(Path(data.grammar_folder)).grammars if data.grammar_folder else own_grammars()
+    grammars = grammars_in(Path(data.grammar_folder)) if data.grammar_folder else own_grammars()
     if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
         raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
     if data.split_folder:

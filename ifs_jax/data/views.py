@@ -10,14 +10,14 @@ import numpy as np
 from jaxtyping import Float, UInt8
 from PIL import Image
 
-from ifs_jax.catalogue import classics
 from ifs_jax.data.drawing import in_random_look
+from ifs_jax.families.escape_time.orbits import Orbits, preimages
+from ifs_jax.families.escape_time.parameters import near_mandelbrot_edge, sample_c
+from ifs_jax.families.escape_time.plane import frame_grid
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot
+from ifs_jax.families.lsystem.catalogue import classics
 from ifs_jax.models.view_head import KINDS, LABELS, letterboxed
-from ifs_jax.systems import Julia, Mandelbrot
 from ifs_jax.systems.fields import Plane, frame_shape
-from ifs_jax.systems.orbits import Orbits, preimages
-from ifs_jax.systems.parameters import near_mandelbrot_edge, sample_c
-from ifs_jax.systems.plane import frame_grid
 
 Rng = np.random.Generator
 Pixels = UInt8[np.ndarray, "height width 3"]

@@ -11,8 +11,11 @@ from PIL import Image
 
 from ifs_jax.evaluation.scores import Guesses
 from ifs_jax.evaluation.split import Split, labelled_system
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.models.heads import julia_from_parameters, parameters_of
-from ifs_jax.systems import Affine, Julia, LSystem, System
+from ifs_jax.systems import System
 
 Pictures = UInt8[np.ndarray, "batch height width 3"]
 NEAREST = "Nearest training picture"

@@ -10,17 +10,17 @@ from ifs_jax.evaluation.baselines import blind_guess
 from ifs_jax.evaluation.metrics import Picture
 from ifs_jax.evaluation.scores import Guesses
 from ifs_jax.evaluation.split import Split
-from ifs_jax.formats.library import Library
+from ifs_jax.families.lsystem.grammar import Grammar, paper_system
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.inference.solver import Solver
 from ifs_jax.models.network import Network
-from ifs_jax.systems import LSystem, System
-from ifs_jax.systems.grammar import Grammar, paper_system
+from ifs_jax.systems import System
 
 
 def refined_guesses(network: Network, training: Split, pictures: Sequence[Picture], effort: str = "normal") -> Guesses:
     """Like the network, the search is told the family and knows the training split's grammars."""
     library = grammars_of(training.dataset.systems["lsystem"]["train"]) if training.family == "lsystem" else []
-    solver = Solver(network, effort, training.family, [Library(library)])
+    solver = Solver(network, effort, training.family, [library])
     answers = [solver.solve(Image.fromarray(picture)) for picture in tqdm(pictures, "refining", unit=" pictures")]
     # A blank picture gets no answer, and is scored as if by the baseline that does not look.
     _, default = blind_guess(training)

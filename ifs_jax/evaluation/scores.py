@@ -10,11 +10,14 @@ from PIL import Image
 from ifs_jax.data.drawing import PAPER_SIZE, draw_example
 from ifs_jax.evaluation.metrics import Picture, caption_metrics, chamfer_distance, redraws, ssim
 from ifs_jax.evaluation.perceptual import Lpips
+from ifs_jax.families.affine.attractor import chaos_game
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.captions import to_caption
 from ifs_jax.models.heads import JULIA_PARAMETERS, parameters_of
 from ifs_jax.parallel import thread_map
-from ifs_jax.systems import Affine, Julia, LSystem, System
-from ifs_jax.systems.attractor import chaos_game
+from ifs_jax.systems import System
 
 Scores = dict[str, float]
 # None stands for no answer, which is drawn as a black picture.

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from ifs_jax.evaluation.metrics import Picture
 from ifs_jax.evaluation.scores import drawing
-from ifs_jax.systems import LSystem, System
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.systems import System
 
 _CELL_INCHES = 1.45
 

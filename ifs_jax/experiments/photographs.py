@@ -16,8 +16,8 @@ from ifs_jax.evaluation.split import Split
 from ifs_jax.evaluation.tables import Table
 from ifs_jax.experiments.figures import contact_sheet
 from ifs_jax.experiments.study import Study
-from ifs_jax.inference.edges import edge_picture
-from ifs_jax.pictures import picture_files, read_picture
+from ifs_jax.pictures.edges import edge_picture
+from ifs_jax.pictures.files import picture_files, read_picture
 
 # Those of scikit-image's photographs that have detail at many scales.
 _SAMPLES = ("retina", "microaneurysms", "grass", "gravel", "hubble_deep_field", "chelsea")

@@ -7,9 +7,9 @@ import numpy as np
 from jaxtyping import Int
 
 from ifs_jax.errors import InputError
-from ifs_jax.systems.grammar import START, paper_system
-from ifs_jax.systems.lsystem import LSystem
-from ifs_jax.systems.turtle import COMMANDS
+from ifs_jax.families.lsystem.grammar import START, paper_system
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.families.lsystem.turtle import COMMANDS
 
 LETTERS = tuple(string.ascii_uppercase)
 NUMBERS = tuple(map(str, range(256)))

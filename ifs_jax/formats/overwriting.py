@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ifs_jax.errors import InputError
 from ifs_jax.formats.files import blaming, json_values, read_text
-from ifs_jax.formats.fractint.blocks import blocks
+from ifs_jax.formats.fractint_blocks import blocks
 
 
 def check_replaceable(path: Path, source: object = None) -> None:

@@ -6,29 +6,29 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ifs_jax.errors import InputError
+from ifs_jax.families import all_families
 from ifs_jax.formats.entries import Entry
 from ifs_jax.formats.files import blaming, json_values, read_text
-from ifs_jax.formats.fractint import blocks, ifs_files, l_reading
+from ifs_jax.formats.fractint_blocks import Block, entries
 from ifs_jax.formats.pngs import system_text_in
 from ifs_jax.formats.system_files import system_from_dict
-from ifs_jax.pictures import ENDINGS
+from ifs_jax.pictures.files import ENDINGS
 from ifs_jax.systems import System
 
-FRACTINT_READERS: dict[str, Callable[[blocks.Block], System]] = {".l": l_reading.parse, ".ifs": ifs_files.parse}
-_WRITTEN_ONLY = (".par", ".flame", ".svg")
+
+def block_readers() -> dict[str, Callable[[Block], System]]:
+    """By a file's ending, how each of its entries is read."""
+    return {ending: read for family in all_families() for ending, read in family.readers.items()}
 
 
 def read_entries(path: Path) -> list[Entry]:
     """The ending tells the format, and is taken for JSON if it tells nothing."""
-    ending = path.suffix.lower()
+    ending, readers = path.suffix.lower(), block_readers()
     with blaming(path):
-        if ending in _WRITTEN_ONLY:
+        if ending not in readers and any(ending in family.exports for family in all_families()):
             raise InputError(f"{ending} files are written, but not read; use the system's .json or .png")
         text = system_text_in(path) if ending in ENDINGS else read_text(path)
-        if ending in FRACTINT_READERS:
-            found = blocks.entries(text, path, FRACTINT_READERS[ending])
-        else:
-            found = _json_entries(json_values(text), path)
+        found = entries(text, path, readers[ending]) if ending in readers else _json_entries(json_values(text), path)
         if not found:
             raise InputError("holds no system")
     return found

@@ -1,19 +1,22 @@
 """The project's own system file: one JSON object."""
 
+import functools
 import json
-from typing import Any, get_args
+from collections.abc import Callable
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from ifs_jax.errors import InputError
+from ifs_jax.families import family_named
 from ifs_jax.systems import System
 
 VERSION = 1
-_ADAPTERS: dict[str, TypeAdapter] = {kind.family: TypeAdapter(kind) for kind in get_args(System)}
+_adapter: Callable[[type], TypeAdapter] = functools.cache(TypeAdapter)
 
 
 def system_to_dict(system: System) -> dict[str, Any]:
-    return {"family": system.family} | _ADAPTERS[system.family].dump_python(system, mode="json", exclude_none=True)
+    return {"family": system.family} | _adapter(type(system)).dump_python(system, mode="json", exclude_none=True)
 
 
 def system_from_dict(fields: Any) -> System:
@@ -25,10 +28,7 @@ def system_from_dict(fields: Any) -> System:
     fields = dict(fields)
     if (version := fields.pop("version", VERSION)) not in (VERSION, str(VERSION)):
         raise InputError(f"has format version {version!r}, and this release reads version {VERSION}")
-    family = fields.get("family")
-    if not isinstance(family, str) or family not in _ADAPTERS:
-        raise InputError(f"family must be one of {', '.join(_ADAPTERS)}, not {family!r}")
-    return _ADAPTERS[family].validate_python(fields)
+    return _adapter(family_named(fields.get("family")).system).validate_python(fields)
 
 
 def system_text(system: System) -> str:

@@ -4,10 +4,9 @@ import dataclasses
 from typing import Any, Literal, NamedTuple
 
 from ifs_jax.formats.system_files import system_to_dict
+from ifs_jax.pictures.imaging import Box
 from ifs_jax.systems import System
 
-# Left, top, right and bottom, in pixels of the upright picture.
-Box = tuple[int, int, int, int]
 RUNNERS_UP = 3
 
 
@@ -23,8 +22,8 @@ class Finding(NamedTuple):
     score: float
     matches: bool
     runners_up: tuple[RunnerUp, ...] = ()
-    # Whether the picture is plainly of this system's family, even if this system does not draw it.
-    settles_family: bool = False
+    # For a figure of ink on a plain ground, the length of its straight strokes in pixels: 0 if it has none.
+    stroke: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +54,24 @@ class Answer:
             ],
             "interrupted": self.interrupted,
         }
+
+
+class Advance(NamedTuple):
+    """The event of a search taking a step. `share` is the part of the effort that is spent."""
+
+    share: float
+    family: str
+
+
+class Candidate(NamedTuple):
+    """The event of a system being found that is better than any before it."""
+
+    system: System
+    score: float
+    region: Box
+
+
+Event = Advance | Candidate | Answer
 
 
 class Interrupted(KeyboardInterrupt):

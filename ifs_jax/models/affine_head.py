@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from ifs_jax.families.affine.attractor import Maps, Matrices, as_matrices, as_rows, contraction, rates
+from ifs_jax.families.affine.system import Affine
 from ifs_jax.models.encoders.layers import MOMENTUM, Features
 from ifs_jax.models.lstm import adaptive_pooling
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Affine
-from ifs_jax.systems.attractor import Maps, Matrices, as_matrices, as_rows, contraction, rates
 
 SLOTS, _FEWEST_MAPS = 8, 2
 _GRID, _BLOCKS = 3, 3

@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from ifs_jax.families.escape_time.system import Julia
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Julia
 
 JULIA_PARAMETERS = ("c_real", "c_imag", "iterations", "zoom")
 # The moments of the paper's distribution. Unscaled, the iteration count would swamp c in the loss.

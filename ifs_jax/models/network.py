@@ -10,14 +10,15 @@ from jaxtyping import Array, Float, Int, UInt8
 from scipy.special import softmax
 
 from ifs_jax.errors import InputError
+from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.families.lsystem.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
 from ifs_jax.formats import captions
 from ifs_jax.models.affine_head import Slots, likely_affines
 from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.spec import PAPER_FAMILIES, ModelSpec
-from ifs_jax.systems import Affine, LSystem
-from ifs_jax.systems.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
 
 _MOST_STROKES = 1_000_000
 # Past this, the heads overflow.
@@ -44,7 +45,7 @@ class Network:
     def julia_parameters(self, features: Features) -> Float[np.ndarray, "batch 4"]:
         return np.asarray(_pooled_head(self.spec, "g2", self.variables, features))
 
-    def view_odds(self, features: Features) -> dict[str, Float[np.ndarray, "batch bin"]]:
+    def view_probabilities(self, features: Features) -> dict[str, Float[np.ndarray, "batch bin"]]:
         """The view head's histograms. Only a model with `view_shares` has that head."""
         logits = jax.device_get(_pooled_head(self.spec, "views", self.variables, features))
         return {name: softmax(values.astype(float), -1) for name, values in logits.items()}

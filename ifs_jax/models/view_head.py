@@ -1,4 +1,4 @@
-"""A fourth head, not in the paper: for a picture in any look, what it shows and the odds of each c and view.
+"""A fourth head, not in the paper: for a picture in any look, what it shows and how likely each c and view is.
 
 A single guess is no use where several views look alike, so each quantity gets a histogram for the search to draw from.
 """

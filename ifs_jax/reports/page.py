@@ -12,11 +12,11 @@ import jinja2
 from PIL import Image
 
 from ifs_jax.errors import InputError, printable
-from ifs_jax.formats.writing import TEXT_FORMATS, text_endings
+from ifs_jax.formats.writing import exports
 from ifs_jax.inference.answer import Answer
 from ifs_jax.reports.comparison import Panels
 from ifs_jax.reports.text import system_lines
-from ifs_jax.systems import LSystem, System
+from ifs_jax.systems import System
 from ifs_jax.systems.fields import USUAL_SIZE, frame_shape
 
 _PANEL, _THUMBNAIL = 320, 128
@@ -24,11 +24,10 @@ _PANEL, _THUMBNAIL = 320, 128
 _MOST_BYTES = 36
 # A share of the side, and a WebP quality.
 _PACKINGS = ((1, 80), (1, 50), (1, 25), (0.75, 25), (0.5, 25))
-_LARGEST_DOWNLOAD, _MOST_SVG_STROKES = 24_000, 5000
-_PROGRAMS = {".json": "ifs-jax", ".svg": "plotter", ".flame": "flam3, Apophysis, JWildfire"}
+_LARGEST_DOWNLOAD = 24_000
 
 
-class Page:
+class Report:
     """Keeps only small pictures, already packed."""
 
     def __init__(self) -> None:
@@ -52,7 +51,7 @@ class Page:
                 "answer": answer,
                 "panels": {title: _embedded(panel, _PANEL) for title, panel in panels._asdict().items()},
                 "lines": [*map(printable, system_lines(system))],
-                "downloads": [*_downloads(system, stem, text_endings(system))],
+                "downloads": [*_downloads(system, stem, [*exports(system)])],
                 "others": [
                     _other(title, other, f"{stem}-other-{rank}") for rank, (title, other) in enumerate(others, 1)
                 ],
@@ -78,13 +77,12 @@ def _other(title: str, system: System, stem: str) -> dict[str, Any]:
 def _downloads(system: System, stem: str, endings: list[str]) -> Iterator[dict[str, str]]:
     """One that is too large for the page has no address."""
     for ending in endings:
-        content = b""
-        if not (ending == ".svg" and isinstance(system, LSystem) and len(system.strokes()) > _MOST_SVG_STROKES):
+        content, export = b"", exports(system)[ending]
+        if export.is_short(system):
             with contextlib.suppress(InputError):
-                content = TEXT_FORMATS[ending].write(system, stem, USUAL_SIZE).encode()
+                content = export.write(system, stem, USUAL_SIZE).encode()
         address = _address("application/octet-stream", content) if 0 < len(content) <= _LARGEST_DOWNLOAD else ""
-        program = _PROGRAMS.get(ending, "Fractint")
-        yield {"file": printable(stem) + ending, "ending": ending, "program": program, "address": address}
+        yield {"file": printable(stem) + ending, "ending": ending, "program": export.program, "address": address}
 
 
 def _embedded(picture: Image.Image, side: int) -> dict[str, Any]:

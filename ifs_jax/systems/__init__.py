@@ -1,15 +1,13 @@
-"""The families of system, each with its renderer and sampler."""
+"""What the systems of all families share: drawing in bands, zooming, fields and palettes."""
 
 from collections.abc import Iterable, Iterator
 
 from PIL import Image
 
 from ifs_jax.parallel import thread_map
-from ifs_jax.systems.affine import Affine
-from ifs_jax.systems.julia import Julia, Mandelbrot
-from ifs_jax.systems.lsystem import LSystem
+from ifs_jax.systems.base import System
 
-System = Julia | Mandelbrot | LSystem | Affine
+__all__ = ["System", "render_batch"]
 
 
 def render_batch(systems: Iterable[System], size: int) -> Iterator[Image.Image]:

@@ -14,12 +14,12 @@ from ifs_jax.data.pipeline import Dataset
 from ifs_jax.evaluation.network_alone import read_split
 from ifs_jax.evaluation.scores import drawing, label_scores, picture_scores
 from ifs_jax.evaluation.split import Examples, Split
+from ifs_jax.families.escape_time.system import Julia
 from ifs_jax.models.autoencoder import AutoEncoder, Variables
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.heads import parameters_of
 from ifs_jax.models.network import Network
 from ifs_jax.models.spec import ModelSpec
-from ifs_jax.systems import Julia
 from ifs_jax.training.board import Board
 from ifs_jax.training.losses import Scalar, julia_loss, sequence_loss, view_loss
 from ifs_jax.training.set_loss import affine_loss

@@ -7,13 +7,13 @@ import numpy as np
 from PIL import Image
 
 from ifs_jax.errors import InputError
+from ifs_jax.families.base import Film
 from ifs_jax.formats.files import replacing
 from ifs_jax.memory import check_room
 from ifs_jax.parallel import watched_map
 from ifs_jax.progress import Progress, unwatched
 from ifs_jax.systems import System
 from ifs_jax.systems.fields import frame_shape
-from ifs_jax.variations.animation import Film
 
 MAX_FRAME_SIZE = 2048
 # Pillow holds every frame until the file is whole. These are the bytes for a pixel that is drawn, and for one shown.

@@ -7,11 +7,11 @@ import numpy as np
 from jaxtyping import Float
 
 from ifs_jax.errors import InputError
-from ifs_jax.inference.imaging import blur
+from ifs_jax.families import family_named
+from ifs_jax.families.base import Variation
+from ifs_jax.pictures.imaging import blur
 from ifs_jax.progress import Progress, unwatched
 from ifs_jax.systems import System
-from ifs_jax.variations.changes import Variation, changed
-from ifs_jax.variations.framing import whole
 
 MAX_COUNT = 100
 _AMOUNTS = (0.01, 10)
@@ -30,11 +30,12 @@ def nearby(system: System, count: int, amount: float, seed: int, progress: Progr
         raise InputError(f"the amount must be from {_AMOUNTS[0]} to {_AMOUNTS[1]}, not {amount:g}")
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
-    rng, found, seen = np.random.default_rng(seed), list[Variation](), [_detail(whole(system))]
+    family = family_named(system.family)
+    rng, found, seen = np.random.default_rng(seed), list[Variation](), [_detail(family.reframed(system))]
     for done in range(1, count + 1):
         for lenience in np.linspace(0, 1, _TRIES):
             with contextlib.suppress(ValueError):
-                variation = changed(system, amount, rng)
+                variation = family.changed(system, amount, rng)
                 detail = _detail(variation.system)
                 size = np.linalg.norm(detail)
                 likeness = max(detail @ other / (size * np.linalg.norm(other) + 1e-9) for other in seen)

@@ -1,0 +1,1 @@
+"""Affine iterated function systems, which are drawn as their attractors."""

@@ -1,0 +1,1 @@
+"""Julia sets and the Mandelbrot set, which are drawn by escape time."""

@@ -1,0 +1,122 @@
+"""The families of Julia sets and of views of the Mandelbrot set."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from ifs_jax.families.base import Export, Family, Film, Variation
+from ifs_jax.families.escape_time import par_files
+from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot, decimals
+from ifs_jax.formats.typed import typed_c
+from ifs_jax.systems.detail import detailed_place
+
+if TYPE_CHECKING:
+    from ifs_jax.inference.search import Request, Searcher
+
+Own = TypeVar("Own", bound=EscapeTime)
+
+_JULIA_SETS = {
+    "Basilica": -1,
+    "Douady rabbit": -0.122561 + 0.744862j,
+    "Airplane": -1.754878,
+    "Dendrite": 1j,
+    "San Marco": -0.75,
+    "Cauliflower": 0.25,
+    "Siegel disk": -0.390541 - 0.586788j,
+}
+
+
+class EscapeTimeFamily(Family[Own]):
+    """The first of the `parameters` is a point of the plane."""
+
+    exports = MappingProxyType({".par": Export("Fractint", lambda system, name, _: par_files.to_text(system, name))})
+
+    def with_value(self, system: Own, name: str, value: complex) -> Own:
+        is_point = name == self.parameters[0]
+        return system.with_fields(**{name: value}) if is_point else super().with_value(system, name, value)
+
+
+class JuliaFamily(EscapeTimeFamily[Julia]):
+    system = Julia
+    parameters = ("c", "rotation", "stretch")
+    usual_animation = "sweep"
+
+    def describe(self, system: Julia) -> list[str]:
+        digits = decimals(system.c_error)
+        precision = f"to within {system.c_error:.{digits}f}" if system.c_error else "not settled by the picture"
+        return [f"Julia set of z^2 + c, c = {complex_text(system.c, digits)} ({precision})", _depth_and_zoom(system)]
+
+    def changed(self, system: Julia, amount: float, rng: np.random.Generator) -> Variation:
+        reach = amount * _reach_of_c(system)
+        c = system.c + reach * rng.uniform(0.3, 1.5) * np.exp(2j * np.pi * rng.random())
+        digits = 3 + max(round(-np.log10(reach)) - 1, 0)
+        c = complex(round(c.real, digits), round(c.imag, digits))
+        other = system.with_fields(c=c, c_error=None, iterations_at_least=None)
+        return Variation(other, f"c = {complex_text(c, digits)}")
+
+    def searcher(self, request: "Request") -> "Searcher":
+        from ifs_jax.families.escape_time.search.searcher import JuliaSearcher
+
+        return JuliaSearcher(request)
+
+    def named(self) -> Sequence[tuple[str, Julia]]:
+        return [(name, Julia(c)) for name, c in _JULIA_SETS.items()]
+
+    def from_text(self, text: str) -> Julia | None:
+        return None if (c := typed_c(text)) is None else Julia(c=c)
+
+    def usual_sweep(self, system: Julia, frames: int) -> Film:
+        values = system.c + _reach_of_c(system) / 2 * (np.exp(2j * np.pi * np.arange(frames) / frames) - 1)
+        return Film([system.with_fields(c=value) for value in values.tolist()], is_circular=True)
+
+
+class MandelbrotFamily(EscapeTimeFamily[Mandelbrot]):
+    system = Mandelbrot
+    parameters = ("centre", "rotation", "stretch")
+    usual_zoom = 100.0
+
+    def describe(self, system: Mandelbrot) -> list[str]:
+        return [f"Mandelbrot set, centred on {_middle_text(system)}", _depth_and_zoom(system)]
+
+    def changed(self, system: Mandelbrot, amount: float, rng: np.random.Generator) -> Variation:
+        factor = 2 ** (min(amount, 4) * rng.uniform(1, 3))
+        view = system.zoomed(factor, detailed_place(system, factor, rng))
+        return Variation(view, f"{_middle_text(view)}\nzoom {view.zoom:.3g}")
+
+    def searcher(self, request: "Request") -> "Searcher":
+        from ifs_jax.families.escape_time.search.searcher import MandelbrotSearcher
+
+        return MandelbrotSearcher(request)
+
+    def named(self) -> Sequence[tuple[str, Mandelbrot]]:
+        return [("Mandelbrot set", Mandelbrot())]
+
+    def usual_sweep(self, system: Mandelbrot, frames: int) -> Film:
+        turns = (system.rotation + 360 * frame / frames for frame in range(frames))
+        return Film([system.with_fields(rotation=turn) for turn in turns], is_circular=True)
+
+
+def complex_text(z: complex, digits: int) -> str:
+    real, imaginary = round(z.real, digits) + 0.0, round(z.imag, digits)
+    return f"{real:.{digits}f} {'-' if imaginary < 0 else '+'} {abs(imaginary):.{digits}f}i"
+
+
+def _middle_text(system: Mandelbrot) -> str:
+    """It is given to about a pixel."""
+    return complex_text(system.middle, 2 + len(f"{system.zoom:.0f}"))
+
+
+def _depth_and_zoom(system: EscapeTime) -> str:
+    iterations = f"{system.iterations} iterations"
+    if (bound := system.iterations_at_least) is not None:
+        iterations = f"at least {bound} iterations" + f" (redrawn with {system.iterations})" * (
+            bound != system.iterations
+        )
+    return f"{iterations}, zoom {system.zoom:.4g}"
+
+
+def _reach_of_c(system: Julia) -> float:
+    """A change of c by this much is plain to see."""
+    return 0.05 / max(system.zoom, 1)

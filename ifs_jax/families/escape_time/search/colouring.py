@@ -1,0 +1,69 @@
+"""Chooses the misfit that suits a picture: its depth, its kind of colouring, and whether pixels are blends."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ifs_jax.families.escape_time.search import view
+from ifs_jax.families.escape_time.search.misfit import Misfit
+from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
+from ifs_jax.families.escape_time.search.refine import Candidate
+from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.families.escape_time.search.view import Vector
+
+SHALLOW = 32
+_DEPTHS = (SHALLOW, 64, 128, 256, 512, 1024)
+# Each other kind of colouring must leave less than this share of what plain bands leave.
+_COLOURINGS: tuple[tuple[dict, float], ...] = (
+    ({}, 1),
+    ({"smooth": True}, 0.88),
+    ({"measure": "distance"}, 0.9),
+    ({"measure": "dust"}, 0.9),
+    ({"measure": "angle"}, 0.9),
+    ({"measure": "modulus"}, 0.85),
+)
+# In bands, the smallest first.
+_NUDGES = 0.01 * np.array(sorted(range(-7, 9), key=abs))
+
+
+def deep_enough(misfit: Misfit, candidate: Candidate) -> Misfit:
+    """More depth is tried for as long as it pays."""
+    losses: list[float] = []
+    for depth in _DEPTHS:
+        losses.append(misfit.but(depth=depth)(candidate.vector[None])[0])
+        if len(losses) > 2 and losses[-1] < 0.9 and losses[-3] < 1.02 * losses[-1]:
+            break
+    return misfit.but(depth=_DEPTHS[int(np.argmax(np.array(losses) <= 1.02 * min(losses)))])
+
+
+def with_best_blending(misfit: Misfit, candidate: Candidate) -> Misfit:
+    if misfit.measure == "dust":
+        return misfit
+    colours_only = misfit.but(features=misfit.features * np.array([1, 1, 1, 0], np.float32))
+    plain, blended = (colours_only.but(blended=blended)(candidate.vector[None])[0] for blended in (False, True))
+    return misfit.but(blended=bool(blended < 0.85 * plain))
+
+
+def best_colouring(target: Target, misfit: Misfit, best: Candidate) -> tuple[Misfit, Candidate]:
+    """Tries each kind of colouring, at every escape radius where that matters."""
+
+    def at_best_radius(model: Misfit, radii: Sequence[float] | np.ndarray) -> tuple[float, Vector]:
+        vectors = np.tile(best.vector, (len(radii), 1))
+        vectors[:, view.RADIUS] = radii
+        losses = model(vectors)
+        return losses.min(), vectors[np.argmax(losses <= 1.005 * losses.min())]
+
+    options = []
+    for settings, handicap in _COLOURINGS:
+        model = misfit.but(**{"smooth": False, "measure": None} | settings)
+        if model.measure == "dust" and (model.mandelbrot or target.outline is None):
+            continue
+        is_radius_free = model.measure in ("distance", "dust")
+        loss, vector = at_best_radius(model, np.linspace(0, 4.2, 32) * view.BAND if not is_radius_free else [0.2])
+        if not is_radius_free and not model.smooth and loss < 0.9:
+            loss, vector = at_best_radius(model, vector[view.RADIUS] + view.BAND * _NUDGES)
+        options.append((loss / handicap, model, vector))
+    _, model, start = min(options, key=lambda option: option[0])
+    shaded = [model.but(inner=inner) for inner in (None, *INNER_MEASURES)]
+    model = min(shaded, key=lambda option: option(start[None])[0] / (0.8 if option.inner else 1))
+    return model, best._replace(vector=start)

@@ -1,0 +1,135 @@
+"""From a promising candidate to a finding: a close fit, a plain view, and the verdict."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ifs_jax.families.escape_time.search import starts, verdict, view
+from ifs_jax.families.escape_time.search.colouring import best_colouring, deep_enough, with_best_blending
+from ifs_jax.families.escape_time.search.halving import successive_halving
+from ifs_jax.families.escape_time.search.misfit import Misfit
+from ifs_jax.families.escape_time.search.palette import coloured
+from ifs_jax.families.escape_time.search.refine import Candidate, Loss, refine
+from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.families.escape_time.system import Julia, decimals
+from ifs_jax.inference.answer import Finding
+
+# A misfit this small leaves nothing for a wider search to find.
+EXACT = 0.008
+# Above this, a look-alike nearby may be the true c.
+_NO_LOOK_ALIKE = 0.03
+_POOR = 0.3
+_MOST_RIVALS = 24
+_LINGERING = 25
+# The cost of reading the colours and of the verdict, in steps of an orbit for each channel of a pixel.
+_STEPS_TO_JUDGE = 4000
+# Where the picture barely settles c, a poor fit is often a stretched view of another c.
+_LEAST_DETAIL_IF_LOOSE = 0.85
+# A lead less sharp than this is no match.
+LEAST_SHARPNESS = 0.12
+
+
+class Lead(NamedTuple):
+    """A candidate with the kind of colouring that suits it."""
+
+    best: Candidate
+    misfit: Misfit
+    sharpness: float
+
+
+def develop(target: Target, close: Misfit, best: Candidate) -> Lead:
+    free = tuple(entry for entry in (*view.ANY, view.RADIUS) if not (close.mandelbrot and entry in view.C))
+    close, best = best_colouring(target, deep_enough(close, best), best)
+    best = refine(close, best.vector, free, 0.006, 30)
+    close, best = best_colouring(target, deep_enough(close, best), best)
+    close = with_best_blending(close, best)
+    best = refine(close, best.vector, free, 0.003, 40)
+    return Lead(best, close, verdict.sharpness(close, best, target.unit))
+
+
+def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
+    sharp = lead.misfit
+    # Blended pixels take four times the work each.
+    if not sharp.blended:
+        pixels = target.sample(4096, 0, sharp.depth, rng)
+        sharp = sharp.but(points=pixels.points, features=pixels.features)
+    sharp = deep_enough(sharp, lead.best)
+    best = refine(sharp, lead.best.vector, lead.best.free, 7e-4, 50)
+    rivals: list[Candidate] = []
+    if best.misfit > _NO_LOOK_ALIKE and not sharp.mandelbrot and sharp.measure != "dust" and _escapes_slowly(best):
+        sharp = sharp.but(depth=max(sharp.depth, 256))
+        best, misses = refine(sharp, best.vector, best.free, 1, generations=0), 0
+        # The poorer the fit, the likelier that a better spiral was overlooked.
+        while misses < (3 if best.misfit > _POOR else 1) and len(rivals) < _MOST_RIVALS:
+            found = _look_alikes(target, sharp, best, rng)
+            winner, rivals = min(found, key=lambda rival: rival.misfit), [*rivals, *found, best]
+            if winner.misfit < 0.97 * best.misfit:
+                best = refine(sharp, winner.vector, best.free, 5e-4, 50)
+            else:
+                misses += 1
+    return conclude(target, sharp, _simplified(sharp, best), rivals)
+
+
+def _escapes_slowly(candidate: Candidate) -> bool:
+    """Whether z = 0 lingers. Then sets a few thousandths apart differ only by a turn in each spiral."""
+    return bool(Julia(complex(*candidate.vector[:2]), _LINGERING, centre=0j).counts(1, 1)[0, 0] == _LINGERING)
+
+
+def _look_alikes(target: Target, sharp: Misfit, best: Candidate, rng: np.random.Generator) -> list[Candidate]:
+    """The best other fits with c nearby, and the same view."""
+    candidates = starts.starts_near(8192, best.vector, rng)
+    for count, survivors, winners in ((128, 96, 24), (512, 12, 3)):
+        pixels = target.sample(count, 0.01, sharp.depth, rng)
+        quick = sharp.but(points=pixels.points, features=pixels.features, blended=False)
+        candidates = successive_halving(quick, candidates, survivors, winners, rng, step=3e-4)
+    vectors, _ = candidates
+    return [refine(sharp, vector, view.UPRIGHT, 6e-4, 12) for vector in vectors]
+
+
+def _simplified(misfit: Loss, best: Candidate) -> Candidate:
+    """Puts each entry of the view at its plain value, unless the picture says otherwise."""
+    if abs(view.centres(best.vector[None])[0]) < 0.02:
+        best = best._replace(vector=view.anchored(best.vector[None], 0j)[0])
+    plain = [
+        {view.ROTATION: np.round(best.vector[view.ROTATION] / (np.pi / 2)) * np.pi / 2},
+        {view.STRETCH: 0.0},
+        {view.RADIUS: 0.0},
+        {view.X: view.PAPER_VECTOR[view.X], view.Y: view.PAPER_VECTOR[view.Y]},
+        {view.X: 0.0, view.Y: 0.0},
+    ]
+    allowed = 1.02 * best.misfit + 2e-4
+    for values in plain:
+        vector = best.vector.copy()
+        vector[list(values)] = list(values.values())
+        is_near = view.RADIUS in values or abs(vector - best.vector).max() < 0.01
+        if set(values) <= set(best.free) and is_near and misfit(vector[None])[0] < 1.5 * allowed + 0.02:
+            trial = refine(misfit, vector, [entry for entry in best.free if entry not in values], 1e-4, 10)
+            if trial.misfit <= allowed:
+                best = trial
+    return best
+
+
+def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[Candidate] = ()) -> Finding:
+    target.tally.add(_STEPS_TO_JUDGE * target.colours.size)
+    system = view.to_system(best.vector, misfit.depth, target.aspect, misfit.smooth, misfit.mandelbrot)
+    if isinstance(system, Julia):
+        # Only an exact fit proves the plain view; otherwise a rival may use any view.
+        best = best if best.misfit < EXACT else best._replace(free=view.ANY)
+        is_sharp = verdict.sharpness(misfit, best, target.unit) > LEAST_SHARPNESS
+        error = verdict.error_in_c(misfit, best, rivals) if is_sharp else None
+        system = dataclasses.replace(system, c=view.rounded(system.c, decimals(error)), c_error=error)
+    system = coloured(system, target, misfit.measure)
+    agreement = verdict.agreement(target, system, misfit.blended)
+    # The paper's framing leaves so little free that its plain bands are proof enough.
+    passes = agreement.passes and (best.free == view.PAPER or verdict.shows_boundary(target, system))
+    if not isinstance(system, Julia):
+        return Finding(system, agreement.detail, passes)
+    # The Julia set of c = 0 is a circle, and that of -2 a straight line, but drawings of those have other makers.
+    is_ring = abs(system.c) < 0.01 and (target.outline is not None or best.free != view.PAPER)
+    is_loose = system.c_error == verdict.C_TOLERANCE and agreement.detail < _LEAST_DETAIL_IF_LOOSE
+    if system.c_error and passes and not is_loose and not is_ring and abs(system.c + 2) >= 0.01:
+        return Finding(system, agreement.detail, True)
+    # A bound on c means nothing unless the picture is of a Julia set.
+    return Finding(dataclasses.replace(system, c_error=None), agreement.detail, False)

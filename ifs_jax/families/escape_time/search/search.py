@@ -1,0 +1,118 @@
+"""From many rough starts to the best Julia set or view of the Mandelbrot set."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ifs_jax.families.escape_time.search import finishing, mandelbrot_starts, starts, view
+from ifs_jax.families.escape_time.search.finishing import Lead
+from ifs_jax.families.escape_time.search.halving import Starts, successive_halving
+from ifs_jax.families.escape_time.search.objectives import Objectives, ObjectiveSampler
+from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
+from ifs_jax.families.escape_time.search.prior import ViewPrior
+from ifs_jax.families.escape_time.search.refine import Candidate, refine
+from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.scheduler import Step
+
+
+class Breadth(NamedTuple):
+    starts: int
+    finalists: int
+
+
+USUAL, WIDE = Breadth(32_768, 3), Breadth(262_144, 10)
+
+
+class MultiStart:
+    """Rounds of many starts, under one assumption after another, the commonest and cheapest first."""
+
+    def __init__(self, target: Target, prior: ViewPrior, breadth: Breadth, mandelbrot: bool) -> None:
+        self._target, self._prior, self._breadth, self._mandelbrot = target, prior, breadth, mandelbrot
+        self._rng = np.random.default_rng(0)
+        self._sampler = ObjectiveSampler(target, mandelbrot, self._rng)
+        self._finalists: list[Candidate] = []
+        self._leads: list[Lead] = []
+
+    def steps(self) -> Iterator[Step]:
+        """A lead is finished as soon as it is sharp enough. If none ever is, the sharpest is judged as it stands."""
+        finished, tally = 0.0, self._target.tally
+        for lead in self._mandelbrot_rounds() if self._mandelbrot else self._julia_rounds():
+            finding = None
+            if lead:
+                self._leads.append(lead)
+                if lead.sharpness > finishing.LEAST_SHARPNESS and lead.sharpness > 1.05 * finished:
+                    finished, finding = lead.sharpness, finishing.finish(self._target, lead, self._rng)
+            yield Step(tally.take(), finding, guess=None if finished else self._sharpest)
+        if not finished:
+            finding = self._sharpest()
+            yield Step(tally.take(), finding)
+
+    def _sharpest(self) -> Finding:
+        lead = max(self._leads, key=lambda lead: lead.sharpness)
+        return finishing.conclude(self._target, lead.misfit, lead.best)
+
+    def _julia_rounds(self) -> Iterator[Lead | None]:
+        def drawn(share: float, hedge: float) -> Starts:
+            prior = self._prior.hedged(hedge).closer() if hedge > 0.1 else self._prior.hedged(hedge)
+            return starts.free_starts(int(share * self._breadth.starts), prior, self._target, self._rng)
+
+        yield self._round(self._sampler.by_colour(48), drawn(1 / 32, 0.02))
+        if self._target.outline is not None:
+            yield self._round(self._sampler.by_outline(self._target.outline), drawn(1 / 16, 0.05))
+        yield self._round(self._sampler.by_texture(64), drawn(1 / 8, 0.05))
+        yield self._round(self._sampler.by_colour(48), drawn(1 / 2, 0.05))
+        yield self._iterated_views()
+        for inner in INNER_MEASURES:
+            yield self._round(self._sampler.by_colour(64, inner), drawn(1 / 16, 0.02))
+        yield self._round(self._sampler.by_angle(), starts.with_any_radius(drawn(1 / 8, 0.02), self._rng, share=0.6))
+        yield self._round(self._sampler.by_colour(128), starts.with_any_radius(drawn(1 / 4, 0.1), self._rng))
+        yield self._round(self._sampler.by_texture(48), drawn(1 / 2, 0.15))
+        yield self._iterated_views()
+        yield self._round(self._sampler.by_colour(48), drawn(1, 0.4))
+        yield self._round(self._sampler.by_texture(128), drawn(1 / 2, 0.4))
+        yield self._follow_up(self._sampler.by_texture(128), starts.neighbours, 1 / 4)
+        yield self._iterated_views()
+
+    def _mandelbrot_rounds(self) -> Iterator[Lead | None]:
+        def drawn(share: float, hedge: float) -> Starts:
+            count = int(share * self._breadth.starts)
+            return mandelbrot_starts.free_starts(count, self._prior.hedged(hedge), self._target, self._rng)
+
+        yield self._round(self._sampler.by_colour(96), drawn(1 / 16, 0.05))
+        yield self._round(self._sampler.by_texture(96), drawn(1 / 2, 0.1))
+        yield self._round(self._sampler.by_colour(128), drawn(1, 0.15))
+
+    def _follow_up(self, objectives: Objectives, spread: Callable[..., Starts], share: float) -> Lead | None:
+        """A round from starts that `spread` derives from the best close-ups so far, if there are any."""
+        vectors = np.array([each.vector for each in (*self._finalists, *(lead.best for lead in self._leads))])
+        best = vectors[np.argsort(objectives.close(vectors))[:4]]
+        if not len(best := best[best[:, view.ZOOM] > starts.CLOSE_UP]):
+            return None
+        return self._round(objectives, spread(int(share * self._breadth.starts), best, self._rng))
+
+    def _iterated_views(self) -> Lead | None:
+        return self._follow_up(self._sampler.by_colour(96), starts.iterated_views, 1 / 16)
+
+    def _round(self, objectives: Objectives, candidates: Starts) -> Lead | None:
+        """None if the winner is no better than an earlier one."""
+        survivors = max(len(candidates[0]) // 256, 8)
+        vectors, freedom = successive_halving(
+            objectives.rough, candidates, 8 * survivors, 2 * survivors, self._rng, step=0.1
+        )
+        vectors, freedom = successive_halving(
+            objectives.middle, (vectors, freedom), survivors, self._breadth.finalists, self._rng
+        )
+        freedom[:, [view.X, view.Y, view.STRETCH]] = True
+        frees = [np.flatnonzero(free).tolist() for free in freedom]
+        finalists = [
+            refine(objectives.close, vector, free, 0.02, 12) for vector, free in zip(vectors, frees, strict=True)
+        ]
+        self._finalists += finalists
+        leader = min(finalists, key=lambda finalist: finalist.misfit)
+        leader = refine(objectives.close, leader.vector, leader.free, 0.015, 30)
+        earlier = [lead.best.vector for lead in self._leads]
+        if earlier and leader.misfit > 0.98 * objectives.close(np.array(earlier)).min():
+            return None
+        return finishing.develop(self._target, self._sampler.close.but(inner=objectives.inner), leader)

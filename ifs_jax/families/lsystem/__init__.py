@@ -1,0 +1,1 @@
+"""L-systems, which a turtle draws."""

@@ -1,1 +1,0 @@
-"""Fractint's `.l`, `.ifs` and `.par` files."""
