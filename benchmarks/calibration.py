@@ -80,7 +80,9 @@ def _answer(task: Task) -> Row:
         answer = solver.solve(picture).to_dict()
     effort = {"seconds": time.process_time() - started, "redrawings": sum(redrawings)}
     right = bool(is_right(answer["system"], truth))
-    return vars(task) | {"truth": truth, "right": right} | answer | effort
+    # A right system that was withheld is the worst kind of `none`.
+    withheld = answer["verdict"] == "none" and any(is_right(each["system"], truth) for each in answer["runners_up"][:1])
+    return vars(task) | {"truth": truth, "right": right, "withheld": bool(withheld)} | answer | effort
 
 
 def _take_a_core(cores: Any) -> None:
@@ -103,9 +105,11 @@ def _line(label: str, rows: Sequence[Row]) -> list[Any]:
     )
     seconds, redrawings = ([row[key] for row in rows] for key in ("seconds", "redrawings"))
     counts = len(rows), right.sum(), (right & claimed).sum(), (claimed & ~right).sum()
+    nones = sum(row["verdict"] == "none" for row in rows), sum(row["withheld"] for row in rows)
     return [
         label,
         *counts,
+        *nones,
         np.median(seconds),
         np.mean(seconds),
         max(seconds),
@@ -121,9 +125,14 @@ def summary(rows: Sequence[Row]) -> str:
         traits = [truth[key] for key in _TRAITS if key in truth]
         for trait in ("", *traits, *(words for key, words in _FLAGS.items() if truth.get(key))):
             groups.setdefault(f"{row['kind']} {trait}", []).append(row)
-    headers = ["Pictures", "Count", "Right", "Right, match", "Wrong, match", "Median s", "Mean s", "Longest s"]
+    headers = ["Pictures", "Count", "Right", "Right, match", "Wrong, match", "None", "Right, none"]
     lines = [_line(label, groups[label]) for label in sorted(groups)]
-    table = tabulate(lines, [*headers, "Median redrawings", "Mean redrawings"], "github", floatfmt=".1f")
+    table = tabulate(
+        lines,
+        [*headers, "Median s", "Mean s", "Longest s", "Median redrawings", "Mean redrawings"],
+        "github",
+        floatfmt=".1f",
+    )
     settled = [row for row in rows if row["kind"] == "julia" and (row["system"] or {}).get("c_error")]
     if not settled:
         return table

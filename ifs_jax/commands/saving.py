@@ -25,7 +25,7 @@ class Results:
 
     def add(self, path: Path, picture: Image.Image, answer: Answer) -> None:
         if answer.system is None:
-            self._page.add_blank(str(path), picture)
+            self._page.add_none(str(path), answer, picture)
             return
         shown = panels(picture.crop(answer.region), answer.system)
         with self._folder.claim(path.stem, (".json", COMPARISON_ENDING)) as stem:

@@ -90,6 +90,14 @@ class Family(abc.ABC, Generic[Own]):
         """After a change, the system with its figure back in the frame."""
         return system
 
+    def resampled(self, system: Own) -> Own:
+        """The same figure with other random choices, if its drawing makes any."""
+        return system
+
+    def unverified(self, system: Own) -> Own:
+        """The system without what only a match may claim."""
+        return system
+
     def for_zooming(self, system: Own) -> Own:
         """The system in a look that stays the same at every zoom."""
         return system

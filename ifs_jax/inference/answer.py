@@ -16,12 +16,12 @@ class RunnerUp(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One search's best system. `score` is the fine-detail correlation of its redrawing, from 0 to 1."""
+    """One search's best system. `score` is the search's own measure, and compares only with its other findings."""
 
     system: System
     score: float
     matches: bool
-    runners_up: tuple[RunnerUp, ...] = ()
+    runners_up: tuple[System, ...] = ()
     # For a figure of ink on a plain ground, the length of its straight strokes in pixels: 0 if it has none.
     stroke: float | None = None
 
@@ -36,10 +36,12 @@ class Answer:
     seconds: float
     # Systems of another family that match too.
     alternatives: tuple[System, ...] = ()
-    # When nothing matches, the next closest systems.
+    # When nothing matches, the closest other systems, from the highest score down.
     runners_up: tuple[RunnerUp, ...] = ()
     # Whether Ctrl-C cut the search short.
     interrupted: bool = False
+    # For an approximate answer, the pixel around which it differs most.
+    differs_at: tuple[int, int] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -53,6 +55,7 @@ class Answer:
                 {"score": round(score, 4), "system": system_to_dict(system)} for system, score in self.runners_up
             ],
             "interrupted": self.interrupted,
+            "differs_at": self.differs_at and list(self.differs_at),
         }
 
 

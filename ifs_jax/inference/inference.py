@@ -1,25 +1,27 @@
 """The inference of one picture, as a stream of events that can be stopped and taken further."""
 
 import dataclasses
+import functools
+import itertools
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from PIL import Image
 
 from ifs_jax.errors import InputError
+from ifs_jax.families import family_named
 from ifs_jax.inference.answer import RUNNERS_UP, Advance, Answer, Candidate, Event, Finding, RunnerUp
 from ifs_jax.inference.scheduler import Scheduler, Step, Task
 from ifs_jax.inference.search import Searcher
-from ifs_jax.inference.verdict import merit_among_matches
+from ifs_jax.inference.verdict import LEAST_RESEMBLANCE, Verifier, merit_among_matches
 from ifs_jax.models.network import Network
 from ifs_jax.pictures.boxes import is_blank
 from ifs_jax.pictures.imaging import Box
 from ifs_jax.pictures.region import Region, regions_of
 
-# Low scores are mostly chance, so between poor fits the network's choice of family stands.
-_FAMILY_HEAD_START = 0.3
+_FIRST_REGION = 0.1
 # The work that another family gets, once one has matched.
 _ALTERNATIVE_EFFORT = 1.6
 # No search looks at finer detail than a picture of this size holds.
@@ -39,6 +41,8 @@ class Inference:
         self, picture: Image.Image, crop: Box | None, network: Network | None, searchers: Mapping[str, Searcher]
     ) -> None:
         self._started = time.perf_counter()
+        # To approximate is the purpose of naming a family, and of the network alone.
+        self._always_answers = any(searcher.request.is_named for searcher in searchers.values())
         left, top, right, bottom = self._crop = crop or (0, 0, *picture.size)
         if not (0 <= left < right <= picture.width and 0 <= top < bottom <= picture.height):
             size = f"{picture.width} x {picture.height}"
@@ -52,7 +56,7 @@ class Inference:
             for pair in pairs
         }
         self._scheduler = Scheduler(self._pairs)
-        self._found: list[tuple[Finding, _Pair]] = []
+        self._found: dict[_Pair, Finding] = {}
         self._alternatives: list[Finding] = []
 
     def events(self, effort: float) -> Iterator[Event]:
@@ -67,8 +71,7 @@ class Inference:
                 if self._has_match:
                     self._seek_alternatives()
                 if is_better:
-                    best, pair = self._best
-                    yield Candidate(best.system, best.score, self._box(pair.region))
+                    yield Candidate(self._found[pair].system, self._score(pair), self._box(pair.region))
                 if self._has_match:
                     break
                 yield Advance(min(self._scheduler.spent / effort, 1), pair.family)
@@ -80,16 +83,20 @@ class Inference:
             if task.last.guess and not self._has_match:
                 self._note(task.last.guess(), pair)
                 task.last = task.last._replace(guess=None)
-        seconds = time.perf_counter() - self._started
         if not self._found:
-            return Answer("none", 0.0, None, self._crop, seconds)
-        best, pair = self._best
+            return Answer("none", 0.0, None, self._crop, self._seconds)
+        pair = self._best
+        best, verifier, box = self._found[pair], pair.region.prepared(Verifier), self._box(pair.region)
         if best.matches:
-            best, *others = self._alternatives or [best]
-            systems = tuple(other.system for other in others)
-            return Answer("match", best.score, best.system, self._box(pair.region), seconds, systems)
-        runners_up = _runners_up(best, [finding for finding, other in self._found if other.region is pair.region])
-        return Answer("approximate", best.score, best.system, self._box(pair.region), seconds, runners_up=runners_up)
+            system, *alternatives = (match.system for match in self._alternatives or [best])
+            return Answer("match", verifier.score(system), system, box, self._seconds, tuple(alternatives))
+        first, *others = self._guesses(pair.region)
+        if first.score < LEAST_RESEMBLANCE and not self._always_answers:
+            return Answer("none", first.score, None, box, self._seconds, runners_up=(first, *others)[:RUNNERS_UP])
+        place = verifier.worst_place(first.system)
+        pixel = place and (int(box[0] + place[0] * (box[2] - box[0])), int(box[1] + place[1] * (box[3] - box[1])))
+        runners_up = tuple(others[:RUNNERS_UP])
+        return Answer("approximate", first.score, first.system, box, self._seconds, (), runners_up, differs_at=pixel)
 
     def interrupted(self) -> Answer | None:
         """The answer after Ctrl-C, if anything has been found."""
@@ -97,37 +104,58 @@ class Inference:
         return dataclasses.replace(answer, interrupted=True) if self._found else None
 
     @property
-    def _best(self) -> tuple[Finding, _Pair]:
-        def merit(found: tuple[Finding, _Pair]) -> tuple[bool, float]:
-            finding, (_, searcher, region) = found
-            return finding.matches, finding.score + _FAMILY_HEAD_START * searcher.probability(region)
+    def _seconds(self) -> float:
+        return time.perf_counter() - self._started
 
-        return max(self._found, key=merit)
+    @property
+    def _best(self) -> _Pair:
+        """A later region has to do clearly better, since some part of any picture is easy to resemble."""
+        return max(
+            self._found,
+            key=lambda pair: (self._found[pair].matches, self._score(pair) + _FIRST_REGION * pair.region.is_first),
+        )
 
     @property
     def _has_match(self) -> bool:
-        return any(finding.matches for finding, _ in self._found)
+        return any(finding.matches for finding in self._found.values())
+
+    def _score(self, pair: _Pair) -> float:
+        return pair.region.prepared(Verifier).score(self._found[pair].system)
 
     def _note(self, finding: Finding | None, pair: _Pair) -> bool:
-        """Keeps a finding, and says whether it is the best so far."""
-        if finding:
-            self._found.append((finding, pair))
-        return finding is not None and self._best[0] is finding
+        """Keeps each search's best finding by its own measure, and says whether this is the best of all."""
+        finding, old = finding and _verified(finding, pair.region), self._found.get(pair)
+        if not finding or (old and (old.matches, old.score) >= (finding.matches, finding.score)):
+            return False
+        self._found[pair] = finding
+        return self._best is pair
+
+    def _guesses(self, region: Region) -> list[RunnerUp]:
+        """The region's systems, from the highest score down. A search's own choice is not passed by its runners-up."""
+        score = functools.cache(region.prepared(Verifier).score)
+        findings = [each for pair, each in self._found.items() if pair.region is region]
+        highest = max(score(finding.system) for finding in findings)
+        systems = [*(each.system for each in findings), *(other for each in findings for other in each.runners_up)]
+        # Systems that draw one figure score alike, and the first stands for them.
+        distinct: dict[float, RunnerUp] = {}
+        for system in (system for system in systems if score(system) <= highest):
+            distinct.setdefault(round(score(system), 3), RunnerUp(system, score(system)))
+        return sorted(distinct.values(), key=lambda guess: -guess.score)
 
     def _propose(self) -> None:
+        self._always_answers = True
         if pairs := [pair for pair in self._pairs.values() if not pair.region.is_blank]:
             pair = max(pairs, key=lambda pair: pair.searcher.prior(pair.region))
             self._note(pair.searcher.proposal(pair.region), pair)
 
     def _seek_alternatives(self) -> None:
         """Families that have not had their say on the matched region get a short search."""
-        match, matched = self._best
-        heard, matches = [pair for _, pair in self._found], [match]
+        matches = [match := self._found[matched := self._best]]
         for task, pair in self._pairs.items():
-            if pair.region is matched.region and pair not in heard and task.spent < _ALTERNATIVE_EFFORT:
+            if pair.region is matched.region and pair not in self._found and task.spent < _ALTERNATIVE_EFFORT:
                 steps = Scheduler([Task(pair.searcher.alternative(pair.region, match), 1.0)]).run(_ALTERNATIVE_EFFORT)
-                findings = (step.finding for _, step in steps if step.finding and step.finding.matches)
-                matches += filter(None, [next(findings, None)])
+                findings = (_verified(step.finding, pair.region) for _, step in steps if step.finding)
+                matches += itertools.islice((finding for finding in findings if finding.matches), 1)
         if len(matches) > 1:
             self._alternatives = sorted(matches, key=lambda each: -merit_among_matches(matched.region.picture, each))
 
@@ -144,6 +172,13 @@ def _steps(pair: _Pair) -> Iterator[Step]:
         yield from pair.searcher.search(pair.region)
 
 
+def _verified(finding: Finding, region: Region) -> Finding:
+    """A search's own checks only nominate a match."""
+    if not finding.matches or region.prepared(Verifier).confirms(finding):
+        return finding
+    return finding._replace(system=family_named(finding.system.family).unverified(finding.system), matches=False)
+
+
 def _reduced(picture: Image.Image, box: Box) -> Image.Image:
     """The part in the box. Of a huge one, up to a few rows and columns are left out, so that all pixels are alike."""
     left, top, right, bottom = box
@@ -151,12 +186,3 @@ def _reduced(picture: Image.Image, box: Box) -> Image.Image:
     excess = max(math.sqrt(width * height / _MOST_PIXELS), max(width, height) / _LONGEST_SIDE)
     factor = min(math.ceil(excess), width, height)
     return picture.reduce(factor, (left, top, right - width % factor, bottom - height % factor))
-
-
-def _runners_up(best: Finding, findings: Sequence[Finding]) -> tuple[RunnerUp, ...]:
-    """Searches that come to one figure score it alike, and the first stands for them."""
-    distinct = {round(best.score, 3): RunnerUp(best.system, best.score)}
-    for finding in findings:
-        for other in (RunnerUp(finding.system, finding.score), *finding.runners_up):
-            distinct.setdefault(round(other.score, 3), other)
-    return tuple(sorted([*distinct.values()][1:], key=lambda other: -other.score)[:RUNNERS_UP])

@@ -1,18 +1,120 @@
-"""Compares a picture with the redrawing of a system of any family."""
+"""The score and the verdict, by which a system of any family is held against a picture.
 
+Both compare the directions of edges, from the structure tensor. An edge's strength levels off, so that a faint filament
+counts like a bold outline and the colours hardly matter. What is tolerable comes from the system itself: a second
+drawing of it, resampled, shows how much rounding and chance alone change.
+"""
+
+import functools
+
+import cv2
 import numpy as np
+from jaxtyping import Float
 from PIL import Image
 
+from ifs_jax.families import family_named
 from ifs_jax.inference.answer import Finding
-from ifs_jax.pictures.imaging import detail_correlation
+from ifs_jax.pictures.imaging import blur, detail_correlation
+from ifs_jax.pictures.region import Region
+from ifs_jax.systems import System
 
-_COMPARED_SIZE = 1024
-# Between redrawings that are about as close, one of strokes is the better only if they are this many pixels long.
+# Each edge's doubled angle, as a vector of length up to 1.
+Edges = Float[np.ndarray, "height width 2"]
+
+# Below this score, a system does not resemble the picture.
+LEAST_RESEMBLANCE = 0.5
+# The longer side at which a system is drawn, at most, and those at which edges are compared.
+_DRAWN_SIZE, _SCALES = 800, (400, 200, 100)
+# An edge with this share of the mean energy has half its full length.
+_HALF_STRENGTH = 0.1
+# A match agrees with the picture at least this well, beside how well it agrees with its own second drawing.
+_LEAST_AGREEMENT = 0.76
+# How much of one place a match may ink where the picture is bare, and how much difference there is worth a mention.
+_MOST_UNFOUNDED, _VISIBLE = 0.3, 0.2
+# A place is this many pixels of the finest octave in radius. It may differ this many times as much as by chance.
+_PLACE, _BY_CHANCE = 3, 2
+_CHOOSING_SIZE = 1024
+# Between matches that are about as close, one of strokes is the better only if they are this many pixels long.
 _HEAD_START, _VISIBLE_STROKE = 0.02, 4
 
 
+class Verifier:
+    """It holds a region's edges, and those of each system that it has drawn."""
+
+    def __init__(self, region: Region) -> None:
+        self._picture = region.picture
+        self._drawings: dict[System, list[Edges]] = {}
+
+    def score(self, system: System) -> float:
+        """From 0 for an unrelated picture to 1: the cosine between the edge fields, averaged over three octaves."""
+        return max(float(np.mean(list(map(_cosine, self._own, self._drawn(system))))), 0.0)
+
+    def confirms(self, finding: Finding) -> bool:
+        """Whether the finest octave agrees, overall and in the worst place. Most need no second drawing to pass."""
+        own, drawn = self._own[0], self._drawn(finding.system)[0]
+        agreement = _cosine(own, drawn)
+        if agreement < _LEAST_AGREEMENT and agreement < _LEAST_AGREEMENT * _cosine(drawn, self._twin(finding.system)):
+            return False
+        # Bands of colour may differ with the palette, but ink is there or not. Clutter only adds to the picture.
+        if finding.stroke is None or (unfounded := _unmatched(drawn, own)).max() <= _MOST_UNFOUNDED:
+            return True
+        return bool((unfounded - _BY_CHANCE * _unmatched(drawn, self._twin(finding.system))).max() <= _MOST_UNFOUNDED)
+
+    def worst_place(self, system: System) -> tuple[float, float] | None:
+        """Where the drawing differs most, in shares of the width and height, if it clearly does anywhere."""
+        drawn = self._drawn(system)[0]
+        found, by_chance = (
+            blur(np.square(drawn - other).sum(2), _PLACE) for other in (self._own[0], self._twin(system))
+        )
+        _, excess, _, (column, row) = cv2.minMaxLoc(found - _BY_CHANCE * by_chance)
+        return ((column + 0.5) / found.shape[1], (row + 0.5) / found.shape[0]) if excess > _VISIBLE else None
+
+    def _drawn(self, system: System) -> list[Edges]:
+        if system not in self._drawings:
+            self._drawings[system] = self._octaves(system.picture(min(max(self._picture.size), _DRAWN_SIZE)))
+        return self._drawings[system]
+
+    def _twin(self, system: System) -> Edges:
+        """The finest octave of a second drawing, with other random points and half a pixel aside."""
+        aside = 0.5 + 0.5 / min(max(self._picture.size), _SCALES[0])
+        return self._drawn(family_named(system.family).resampled(system).zoomed(1, (aside, aside)))[0]
+
+    @functools.cached_property
+    def _own(self) -> list[Edges]:
+        return self._octaves(self._picture)
+
+    def _octaves(self, picture: Image.Image) -> list[Edges]:
+        pixels, fields = np.asarray(picture), []
+        for scale in _SCALES:
+            factor = min(scale / max(self._picture.size), 1)
+            shape = [max(round(side * factor), 1) for side in self._picture.size]
+            pixels = cv2.resize(pixels, shape, interpolation=cv2.INTER_AREA)
+            fields.append(_edges(pixels.astype(np.float32)))
+        return fields
+
+
 def merit_among_matches(picture: Image.Image, finding: Finding) -> float:
-    redrawing = finding.system.picture(min(max(picture.size), _COMPARED_SIZE))
+    """Matches of two families differ only in detail that is too fine for the score."""
+    redrawing = finding.system.picture(min(max(picture.size), _CHOOSING_SIZE))
     first, second = (np.asarray(each.convert("L"), np.float32) for each in (picture.resize(redrawing.size), redrawing))
     likeness = detail_correlation(first, second, max(redrawing.size) / 700 + 0.4)
     return likeness + (_HEAD_START * np.sign(finding.stroke - _VISIBLE_STROKE) if finding.stroke else 0)
+
+
+def _edges(pixels: Float[np.ndarray, "height width 3"]) -> Edges:
+    smooth, channels = blur(pixels, 0.8), np.ones(3, np.float32)
+    right, down = (cv2.Sobel(smooth, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    across, along, mixed = (product @ channels for product in (right * right, down * down, right * down))
+    tensor = blur(np.dstack([across - along, 2 * mixed, across + along]), 1)
+    energy = tensor[..., 2:]
+    return tensor[..., :2] / (energy + _HALF_STRENGTH * energy.mean() + 1e-3)
+
+
+def _unmatched(first: Edges, second: Edges) -> Float[np.ndarray, "height width"]:
+    """Place by place, the strength of the first's edges that the second has nothing on or beside."""
+    one, other = (np.hypot(each[..., 0], each[..., 1]) for each in (first, second))
+    return blur(np.maximum(one - cv2.dilate(other, np.ones((3, 3))), 0), _PLACE)
+
+
+def _cosine(first: Edges, second: Edges) -> float:
+    return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))

@@ -25,7 +25,7 @@ class Region:
         self, whole: Image.Image, box: Box | None = None, network: Network | None = None, first: "Region | None" = None
     ) -> None:
         self.box, self.is_first = box or (0, 0, *whole.size), first is None
-        self._whole, self._network, self._first = whole, network, first or self
+        self._whole, self._network, self._first = whole, network, first
         self._prepared: dict[Callable, Any] = {}
 
     @functools.cached_property
@@ -52,7 +52,7 @@ class Region:
     @property
     def probability_if_whole(self) -> float:
         """The same, for a figure that has to lie wholly inside it."""
-        return 1.0 if self._first.is_cut and not self.is_cut else self.probability
+        return 1.0 if self._first and self._first.is_cut and not self.is_cut else self.probability
 
     @functools.cached_property
     def is_cut(self) -> bool:

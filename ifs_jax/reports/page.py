@@ -15,7 +15,7 @@ from ifs_jax.errors import InputError, printable
 from ifs_jax.formats.writing import exports
 from ifs_jax.inference.answer import Answer
 from ifs_jax.reports.comparison import Panels
-from ifs_jax.reports.text import system_lines
+from ifs_jax.reports.text import NOTHING_RESEMBLES, system_lines
 from ifs_jax.systems import System
 from ifs_jax.systems.fields import USUAL_SIZE, frame_shape
 
@@ -36,9 +36,10 @@ class Report:
     def add_error(self, name: str, message: str) -> None:
         self.rows.append({"name": printable(name), "verdict": "error", "message": printable(message)})
 
-    def add_blank(self, name: str, picture: Image.Image) -> None:
+    def add_none(self, name: str, answer: Answer, picture: Image.Image) -> None:
+        message = " ".join(NOTHING_RESEMBLES) if answer.runners_up else "Nothing to fit."
         shown = {"input": _embedded(picture, _THUMBNAIL)}
-        self.rows.append({"name": printable(name), "verdict": "none", "message": "Nothing to fit.", "panels": shown})
+        self.rows.append({"name": printable(name), "verdict": "none", "message": message, "panels": shown})
 
     def add(self, name: str, answer: Answer, system: System, panels: Panels, stem: str) -> None:
         """`stem` is the name under which the system was saved."""

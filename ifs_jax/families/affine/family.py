@@ -60,6 +60,11 @@ class AffineFamily(Family[Affine]):
         framing = Affine(system.framed_maps().tolist(), aspect=system.aspect).frame_view
         return system.with_fields(view=attractor.as_rows(framing[None] @ system.frame_view)[0, :6].tolist())
 
+    def resampled(self, system: Affine) -> Affine:
+        """The chaos game has one seed, so it takes another course only if the maps come in another order."""
+        inks = [system.inks[index % len(system.inks)] for index in range(len(system.maps))]
+        return system.with_fields(maps=system.maps[::-1], ink=inks[::-1])
+
     def for_zooming(self, system: Affine) -> Affine:
         return system.with_fields(points=None)
 

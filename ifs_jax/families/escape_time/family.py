@@ -67,6 +67,9 @@ class JuliaFamily(EscapeTimeFamily[Julia]):
     def from_text(self, text: str) -> Julia | None:
         return None if (c := typed_c(text)) is None else Julia(c=c)
 
+    def unverified(self, system: Julia) -> Julia:
+        return system.with_fields(c_error=None)
+
     def usual_sweep(self, system: Julia, frames: int) -> Film:
         values = system.c + _reach_of_c(system) / 2 * (np.exp(2j * np.pi * np.arange(frames) / frames) - 1)
         return Film([system.with_fields(c=value) for value in values.tolist()], is_circular=True)

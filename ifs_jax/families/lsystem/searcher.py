@@ -91,7 +91,7 @@ def _new_grammars(fitter: Fitter, known: Finding | None, proposals: Sequence[LSy
     # It takes half a second to import, and most pictures never need it.
     from ifs_jax.families.lsystem.discovery.search import USUAL, WIDE, discover
 
-    near = [known.system, *(other.system for other in known.runners_up)] if known else []
+    near = [known.system, *known.runners_up] if known else []
     seeds = [each for each in (*near, *proposals) if isinstance(each, LSystem) and not each.dialect]
     yield from discover(fitter, seeds, WIDE if is_wide else USUAL)
 

@@ -28,7 +28,7 @@ _CLASSIC_HEAD_START = 0.05
 # Misfits. Below the first a fit is worth the next stage, and above the second the figure is not worth more rounds.
 PROMISING, HOPELESS = 0.7, 1.0
 # What it costs to try a classic, run a round of collages, polish a fit, judge one, and fit a map's shading.
-_CLASSIC_COST, _ROUND_COST, _POLISH_COST, _VERDICT_COST, _SHADING_COST = 0.06, 0.3, 0.1, 0.2, 0.15
+_CLASSIC_COST, _ROUND_COST, _POLISH_COST, _VERDICT_COST, _SHADING_COST = 0.04, 0.15, 0.1, 0.15, 0.09
 
 
 def as_proposed(figure: PointSet, proposal: Affine) -> Finding:

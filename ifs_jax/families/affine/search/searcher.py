@@ -28,7 +28,9 @@ class _Stage(NamedTuple):
 _BRIEF, _USUAL, _WIDE = _Stage(2, 2), _Stage(4, 8, 2, (4,)), _Stage(12, 40, 12, (3, 4, 6, 8))
 # The network takes an attractor for a line drawing, which is quicker to rule out. Any plain ground gives it a chance.
 _BESIDE_LINES, _ON_PLAIN_GROUND = 0.9, 0.03
-_PREPARING_COST, _CLOSEST_COST = 0.2, 0.3
+_PREPARING_COST, _CLOSEST_COST = 0.08, 0.3
+# A figure that its own images nearly cover is seldom anything but an attractor.
+_IF_COVERED = 16
 # With longer strokes than this share of the frame, a drawing is no attractor.
 _LONGEST_STROKE = 0.015
 
@@ -76,7 +78,7 @@ class AffineSearcher(Searcher):
             for step in self._steps(searches, stage, insists or (stage is _WIDE and region.is_first)):
                 # How well the figure is covered by its own images says more than the network can.
                 misfit = min(each.collage_misfit for each in searches)
-                promise = likely if misfit < PROMISING else prior if misfit < float("inf") else None
+                promise = _IF_COVERED * likely if misfit < PROMISING else prior if misfit < float("inf") else None
                 yield step._replace(promise=promise, guess=guess)
             yield Step(_CLOSEST_COST, guess(), prior, WIDE_STAGE)
 

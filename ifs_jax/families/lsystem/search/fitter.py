@@ -16,7 +16,7 @@ from ifs_jax.families.lsystem.search.fit import Fit, Level, bending_rate, displa
 from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
 from ifs_jax.families.lsystem.search.shortlist import best_poses
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.inference.answer import RUNNERS_UP, Finding, RunnerUp
+from ifs_jax.inference.answer import RUNNERS_UP, Finding
 
 # A free angle can mimic blur, so it replaces a plainer one only if it leaves less than this share of the misfit.
 _WORTHWHILE = 0.65
@@ -28,8 +28,6 @@ _PLAIN_TURN = cmath.pi / 12
 _OTHER_FIGURE = 0.015
 # Above this bending rate, only angles too near the indexed one to show from afar can be reached.
 _SCRAMBLED = 0.3
-# Fits this poor are listed by the score that users see. Among better ones, the fitting knows best.
-_POOR_DETAIL = 0.5
 
 
 class Fitter:
@@ -148,15 +146,9 @@ class Fitter:
             and (may_be_plain or not verdict.is_plain_shape(best))
             and not verdict.is_ambiguous(ink, fits[0], [*fits[1:], *self._angle_rivals(best)])
         )
-        found = [RunnerUp(self._placed(best), comparison.detail)]
-        if not matches:
-            found += map(self._runner_up, fits[1 : 1 + RUNNERS_UP])
-        if comparison.detail < _POOR_DETAIL:
-            found.sort(key=lambda each: -each.score)
-        return Finding(*found[0], bool(matches), tuple(found[1:]), abs(best.pose.scale) / ink.reduction)
-
-    def _runner_up(self, fit: Fit) -> RunnerUp:
-        return RunnerUp(self._placed(fit), verdict.compare(self.ink, fit).detail)
+        others = () if matches else tuple(map(self._placed, fits[1 : 1 + RUNNERS_UP]))
+        stroke = abs(best.pose.scale) / ink.reduction
+        return Finding(self._placed(best), comparison.detail, bool(matches), others, stroke)
 
     def _placed(self, fit: Fit) -> LSystem:
         ink = self.ink
