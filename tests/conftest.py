@@ -1,8 +1,10 @@
 import os
-import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Every core has a worker, and BLAS's idle threads would spin on the others.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Many random grammars draw nothing, and are passed over.
 settings.register_profile(
@@ -12,10 +14,12 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache():
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["IFS_JAX_CACHE"] = folder
-        yield
+def shared_cache(request):
+    """Workers and later runs share indexes and compiled code, apart from the user's own."""
+    from ifs_jax.backend import set_up_program
+
+    os.environ["IFS_JAX_CACHE"] = str(request.config.cache.mkdir("ifs-jax"))
+    set_up_program()
 
 
 @pytest.fixture

@@ -155,6 +155,7 @@ def test_a_stretched_view_of_a_slow_spiral_still_contracts():
     assert 0.97 <= attractor.contraction(stretched.matrices) < 1
 
 
+@pytest.mark.slow
 def test_a_large_picture_has_no_gaps_and_fits_in_2_gb():
     program = f"""
 import resource, sys

@@ -238,6 +238,7 @@ def test_a_figure_without_area_is_approximated(marks):
     assert ifs_jax.infer(picture, maps=4).verdict == "approximate"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [("near-miss", 2033, 25), ("affine-near-miss", 2039, 0), ("affine-classic", 2039, 12)],

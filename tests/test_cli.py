@@ -19,6 +19,7 @@ def ifs_jax(*arguments):
     return subprocess.run([Path(sys.executable).parent / "ifs-jax", *arguments], capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_demo_matches_every_example_and_render_draws_the_answer(tmp_path):
     result = ifs_jax("infer", EXAMPLES, f"--out={tmp_path}")
     assert (result.returncode, result.stdout.count(": match")) == (0, 5)
@@ -33,13 +34,12 @@ def test_the_demo_matches_every_example_and_render_draws_the_answer(tmp_path):
     assert Image.open(tmp_path / "big/julia.png").size == (2000, 1500)
 
 
-def test_a_bad_picture_costs_only_its_own_answer_and_equal_names_are_both_saved(tmp_path):
+def test_a_bad_picture_costs_only_its_own_answer_and_equal_names_are_both_saved(tmp_path, capsys):
     (tmp_path / "broken.png").write_text("not a picture")
     shutil.copy(EXAMPLES / "plant.png", tmp_path)
     out = tmp_path / "out"
-    result = ifs_jax("infer", tmp_path, EXAMPLES / "plant.png", "--json", f"--out={out}")
-    broken, first, second = map(json.loads, result.stdout.splitlines())
-    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert main(["infer", str(tmp_path), str(EXAMPLES / "plant.png"), "--json", f"--out={out}"]) == 1
+    broken, first, second = map(json.loads, capsys.readouterr().out.splitlines())
     assert broken["error"].endswith("broken.png is not a picture")
     assert first["verdict"] == "match" and first["system"] == second["system"]
     assert sorted(file.name for file in out.glob("*.json")) == ["plant-2.json", "plant.json"]

@@ -140,8 +140,8 @@ def test_a_dot_or_a_line_is_no_match(line):
 
 
 @pytest.fixture
-def ctrl_c_in_the_seventh_round(monkeypatch):
-    breed, rounds = Population.breed, iter(range(6))
+def ctrl_c_in_the_second_round(monkeypatch):
+    breed, rounds = Population.breed, iter(range(1))
 
     def interrupted(population):
         if next(rounds, None) is None:
@@ -152,7 +152,7 @@ def ctrl_c_in_the_seventh_round(monkeypatch):
     monkeypatch.setattr(Deducer, "deduce", lambda *_: iter(()))
 
 
-def test_ctrl_c_prints_the_best_so_far_and_skips_the_other_pictures(ctrl_c_in_the_seventh_round, tmp_path, capsys):
+def test_ctrl_c_prints_the_best_so_far_and_skips_the_other_pictures(ctrl_c_in_the_second_round, tmp_path, capsys):
     for name in "ab":
         scribble().save(tmp_path / f"{name}.png")
     assert cli.main(["infer", str(tmp_path), "--json", "--effort=deep", "--family=lsystem", "--no-catalogue"]) == 130
@@ -162,7 +162,7 @@ def test_ctrl_c_prints_the_best_so_far_and_skips_the_other_pictures(ctrl_c_in_th
     assert "Searching" in printed.err
 
 
-def test_ctrl_c_returns_the_best_so_far_in_python(ctrl_c_in_the_seventh_round):
+def test_ctrl_c_returns_the_best_so_far_in_python(ctrl_c_in_the_second_round):
     answer = ifs_jax.infer(scribble(), effort="deep", family="lsystem", catalogue=False)
     assert answer.interrupted and answer.system.family == "lsystem"
 

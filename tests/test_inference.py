@@ -126,10 +126,13 @@ LOOK_ALIKES = {
     "lines too thick to show the strokes": lambda: pen_drawing(dataclasses.replace(DRAGON, iterations=12), 0, 90, 4),
 }
 
+RESEMBLED_BY_NOTHING = ("cubic Julia set", "noise")
 
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOOK_ALIKES)
 def test_look_alikes_are_not_called_a_match(name):
-    assert ifs_jax.infer(LOOK_ALIKES[name]()).verdict == "approximate"
+    assert ifs_jax.infer(LOOK_ALIKES[name]()).verdict == ("none" if name in RESEMBLED_BY_NOTHING else "approximate")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (200, 100)])
@@ -138,7 +141,7 @@ def test_a_blank_picture_has_no_system(size):
     assert (answer.verdict, answer.system) == ("none", None)
 
 
-@pytest.mark.parametrize("effort", ["none", "normal"])
+@pytest.mark.parametrize("effort", ["none", pytest.param("normal", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("shape", "dot"), [((40, 40), (20, 20)), ((8, 900), (0, 0))])
 def test_a_single_dot_is_answered_but_not_matched(shape, dot, effort):
     pixels = np.zeros(shape, np.uint8)

@@ -9,6 +9,8 @@ import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 PROGRAM = """
 import sys
@@ -23,6 +25,7 @@ sys.exit(main(["infer", "julia.png", "--out=answers"]))
 """
 
 
+@pytest.mark.slow
 def test_the_wheel_infers_without_the_training_extras_and_imports_silently(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")

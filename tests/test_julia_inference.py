@@ -123,6 +123,7 @@ def test_echoes_of_a_close_up_look_like_it():
     assert np.median([np.corrcoef(np.log(original), np.log(other))[0, 1] for other in others]) > 0.7
 
 
+@pytest.mark.slow
 def test_a_sliver_that_barely_settles_c_is_not_matched_with_a_stretched_neighbour():
     truth, picture = draw_case("julia", 2037, 90)
     answer = ifs_jax.infer(picture, family="julia")

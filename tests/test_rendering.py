@@ -102,6 +102,7 @@ def test_systems_are_immutable_and_show_in_a_notebook(system):
         system.aspect = 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak is read from /proc")
 def test_the_largest_picture_takes_under_two_gigabytes():
     program = (

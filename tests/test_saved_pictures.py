@@ -71,6 +71,7 @@ def test_a_name_that_the_output_cannot_hold_is_escaped(tmp_path):
     assert b"\\xe9.json" in result.stdout and (tmp_path / "é.json").exists()
 
 
+@pytest.mark.slow
 def test_nowhere_to_keep_caches_costs_only_time(tmp_path):
     # Not even root can make a folder below a file.
     (file := tmp_path / "file").touch()
