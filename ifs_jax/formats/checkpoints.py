@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -18,7 +18,17 @@ from ifs_jax.devices import everywhere, own_copy
 from ifs_jax.errors import InputError, cause_of
 
 VERSION = 1
-_METRIC = "validation_error"
+
+
+class Standing(NamedTuple):
+    """A checkpoint's claim to be the best. Each phase has its own error, so a later phase outranks an earlier one."""
+
+    validation_error: float
+    phase: int = 0
+
+
+# For a checkpoint that serves only to resume from. Of several, the latest comes first.
+NO_STANDING = Standing(0.0, -1)
 
 
 class Checkpoints:
@@ -29,10 +39,10 @@ class Checkpoints:
         if read_only and not folder.is_dir():
             raise InputError(f"{workdir}: holds no checkpoint")
         policies = ocp.checkpoint_managers
-        best = policies.BestN(get_metric_fn=_error, reverse=True, n=1, keep_checkpoints_without_metrics=False)
+        best = policies.BestN(get_metric_fn=_rank, reverse=True, n=1, keep_checkpoints_without_metrics=False)
         options = ocp.CheckpointManagerOptions(
             preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(2), best]),
-            best_fn=_error,
+            best_fn=_rank,
             best_mode="min",
             create=not read_only,
             cleanup_tmp_directories=not read_only,
@@ -54,12 +64,11 @@ class Checkpoints:
 
     def best_step(self) -> int:
         """The latest, if the run was stopped before its first validation."""
-        if (step := self._manager.best_step() or self.latest_step()) is None:
+        if (latest := self.latest_step()) is None:
             raise InputError(f"{self._workdir}: holds no checkpoint")
-        return step
+        return latest if (best := self._manager.best_step()) is None else best
 
-    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, error: float | None) -> None:
-        """`error` is that on validation, which a run that is stopped within an epoch does not have."""
+    def save(self, step: int, spec: dict[str, Any], variables: Any, optimiser: Any, standing: Standing) -> None:
         checksums = {"variables": _checksum(variables), "optimiser": _checksum(optimiser)}
         items = ocp.args.Composite(
             about=ocp.args.JsonSave({"version": VERSION, "model": spec, "checksums": checksums}),
@@ -71,7 +80,7 @@ class Checkpoints:
             needed = sum(leaf.nbytes for leaf in jax.tree.leaves((variables, optimiser)))
             if shutil.disk_usage(self._workdir).free < needed:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            self._manager.save(step, args=items, metrics=None if error is None else {_METRIC: error})
+            self._manager.save(step, args=items, metrics=standing._asdict())
 
     def spec(self, step: int) -> dict[str, Any]:
         with self._reading(step):
@@ -119,5 +128,7 @@ def _checksum(tree: Any) -> int:
     return total
 
 
-def _error(metrics: dict[str, float]) -> float:
-    return metrics[_METRIC]
+def _rank(metrics: dict[str, Any]) -> Any:
+    """Orbax sorts by this, and the least is the best."""
+    standing = Standing(**metrics)
+    return -standing.phase, standing.validation_error

@@ -12,9 +12,11 @@ from ifs_jax.devices import is_leader
 
 
 class Board:
-    def __init__(self, workdir: Path) -> None:
-        folder = str(workdir / "tensorboard")
-        self._writer = tf.summary.create_file_writer(folder) if is_leader() else tf.summary.create_noop_writer()
+    """Without a workdir, it records nothing."""
+
+    def __init__(self, workdir: Path | None = None) -> None:
+        folder = str(workdir / "tensorboard") if workdir and is_leader() else None
+        self._writer = tf.summary.create_file_writer(folder) if folder else tf.summary.create_noop_writer()
 
     def scalars(self, group: str, values: Mapping[str, SupportsFloat], step: int) -> None:
         with self._writer.as_default(step):

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 import math
 import signal
@@ -20,12 +21,12 @@ from tqdm import tqdm
 from ifs_jax.data.pipeline import Dataset
 from ifs_jax.devices import everywhere, is_leader, on_any_process, own_copy, spread
 from ifs_jax.errors import InputError
-from ifs_jax.formats.checkpoints import Checkpoints
+from ifs_jax.formats.checkpoints import NO_STANDING, Checkpoints, Standing
 from ifs_jax.models.autoencoder import Batch, Variables
 from ifs_jax.models.network import Network, NotFinite
 from ifs_jax.models.spec import ModelSpec
 from ifs_jax.training.board import Board
-from ifs_jax.training.phases import LONE_SOURCES, phases
+from ifs_jax.training.phases import LONE_SOURCES, ORDER, phases
 from ifs_jax.training.step import State, initial_state, make_optimiser, make_train_step, starting_state
 from ifs_jax.training.stopping import deferred_signals
 from ifs_jax.training.validation import validate
@@ -35,27 +36,51 @@ _log = logging.getLogger(__name__)
 
 
 def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, given: Variables) -> None:
-    """`given` holds the first variables of the parts that do not start from random ones."""
-    settings = config.train
+    """`given` holds the first variables of the parts that do not start from random ones.
+
+    A head that trains alone starts from the best checkpoint so far. That stays the best until one of the phase's own
+    has a lower error on that head.
+    """
+    settings, plan = config.train, phases(spec, config.train)
     largest = max(dataset.count(family, "train") for family in dataset.families)
     epoch = settings.steps_per_epoch or max(largest // settings.batch_size, 1)
-    total_steps = epoch * sum(phase.epochs for phase in phases(spec, settings))
+    *phase_starts, total_steps = itertools.accumulate((epoch * phase.epochs for phase in plan), initial=0)
     optimiser = make_optimiser(spec, settings, total_steps)
     train_step = make_train_step(spec, optimiser, settings)
 
     with Checkpoints(workdir) as checkpoints, contextlib.closing(Board(workdir)) as board:
-        first = checkpoints.latest_step() or 0
+
+        def error_of(variables: Variables, alone: str, board: Board, step: int) -> float:
+            return _validation_error(Network(spec, own_copy(variables)), dataset, config, alone, board, step)
+
+        def save(state: State, step: int, alone: str, error: float | None, to_beat: float) -> None:
+            _check_finite((state, error), "network", step)
+            standing = Standing(error, ORDER.index(alone)) if error is not None and error < to_beat else NO_STANDING
+            checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, standing)
+
+        first, to_beat = checkpoints.latest_step() or 0, math.inf
         if first >= total_steps:
             return
-        if first:
+        if checkpoints.latest_step() is not None:
             state = _resumed(checkpoints, spec, optimiser, settings.seed)
         else:
             state = starting_state(spec, optimiser, settings.seed, given)
+            if settings.start_from:
+                # Trained weights are the best so far.
+                save(state, 0, plan[0].alone, error_of(state.variables, plan[0].alone, board, 0), to_beat)
         bar = tqdm(
             desc="training", total=total_steps, initial=first, unit=" steps", mininterval=1, disable=not is_leader()
         )
         with bar as progress, contextlib.ExitStack() as stack:
             for done, alone, batch in _steps(dataset, spec, settings, epoch, first):
+                if alone and done in (first, *phase_starts):
+                    best = checkpoints.restore(checkpoints.best_step(), "variables", state.variables)
+                    to_beat = error_of(best, alone, Board(), done)
+                    if done in phase_starts:
+                        _log.info("The %s head trains alone, from step %d's weights", alone, checkpoints.best_step())
+                        # The optimiser stays as it is, since it holds the place in the rates' schedule.
+                        state = state._replace(variables=best)
+                    del best
                 if done == first:
                     # Compiling apart from the first step makes that step's time a true estimate.
                     train_step.lower(state, batch, alone=alone).compile()
@@ -73,11 +98,10 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, 
                     _warn_if_days((time.monotonic() - started) * (epoch * settings.epochs - step))
                 progress.update()
                 if epoch_ends:
-                    error = _validation_error(Network(spec, own_copy(state.variables)), dataset, config, board, step)
+                    error = error_of(state.variables, alone, board, step)
                 must_stop = on_any_process(bool(signals))
                 if epoch_ends or must_stop:
-                    _check_finite((state, error), "network", step)
-                    checkpoints.save(step, dataclasses.asdict(spec), state.variables, state.optimiser, error)
+                    save(state, step, alone, error, to_beat)
                 if must_stop:
                     progress.close()
                     board.flush()
@@ -85,13 +109,16 @@ def train(config: ConfigDict, spec: ModelSpec, dataset: Dataset, workdir: Path, 
                     # Another process may have had the signal.
                     signals.append(signal.SIGTERM)
                     return
+        _log.info("The best checkpoint is that of step %d", checkpoints.best_step())
 
 
-def _validation_error(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
+def _validation_error(
+    network: Network, dataset: Dataset, config: ConfigDict, alone: str, board: Board, step: int
+) -> float:
     """NaN if the network's answers are not finite."""
     error = math.nan if is_leader() else 0.0
     with contextlib.suppress(NotFinite):
-        error = validate(network, dataset, config, board, step) if is_leader() else error
+        error = validate(network, dataset, config, alone, board, step) if is_leader() else error
     return float(broadcast_one_to_all(np.float32(error)))
 
 

@@ -8,6 +8,8 @@ from ifs_jax.models.spec import ModelSpec
 
 # The heads that can train alone, each with the one source that it then reads.
 LONE_SOURCES = {"g2": "julia", "affine": "affine", "g1": "lsystem"}
+# Checkpoints store a phase's place in this order.
+ORDER = ("", *LONE_SOURCES)
 
 
 class Phase(NamedTuple):

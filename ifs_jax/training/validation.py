@@ -22,16 +22,21 @@ from ifs_jax.models.spec import ModelSpec
 from ifs_jax.systems import Julia
 from ifs_jax.training.board import Board
 from ifs_jax.training.losses import Scalar, julia_loss, sequence_loss, view_loss
+from ifs_jax.training.phases import LONE_SOURCES
 from ifs_jax.training.set_loss import affine_loss
 from ifs_jax.training.step import loss_weights
 
 _PAIRS_SHOWN, _RECONSTRUCTIONS_PER_SOURCE = 6, 2
 
 
-def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Board, step: int) -> float:
-    """Logs the validation results, and returns the error by which the best checkpoint is picked."""
+def validate(network: Network, dataset: Dataset, config: ConfigDict, alone: str, board: Board, step: int) -> float:
+    """Logs the validation results, and returns the error by which the phase's best checkpoint is picked.
+
+    While a head trains `alone`, nothing else can change, so only its family is measured and the error is its own.
+    """
+    sources = (LONE_SOURCES[alone],) if alone else dataset.sources
     losses, errors = {}, {}
-    for family in dataset.families:
+    for family in (family for family in dataset.families if family in sources):
         split = Split(dataset, family, "validation", config.eval.validation_pictures)
         truths, (guesses, scores) = split.systems(), read_split(network, split, config.eval.beam_width)
         scores = scores | label_scores(truths, guesses) | picture_scores(truths, guesses.systems)
@@ -53,13 +58,13 @@ def validate(network: Network, dataset: Dataset, config: ConfigDict, board: Boar
                 batches = _random_grammars(split, config.data.seed)
                 losses["random_grammars"] = _mean_loss(_sequence_loss, "tokens", network, batches)
                 errors["sequence"] = (1 - share) * errors["sequence"] + share * losses["random_grammars"]
-    if "views" in dataset.sources:
+    if "views" in sources:
         split = Split(dataset, "views", "validation", config.eval.validation_pictures)
         errors["views"] = losses["views"] = _mean_loss(_view_loss, "labels", network, split.batches())
-    weights = loss_weights(network.spec, config.train)
+    weights = dict.fromkeys(errors, 1.0) if alone else loss_weights(network.spec, config.train)
     error = sum(weights[name] * value for name, value in errors.items())
-    board.scalars("validation", losses | {"error": error}, step)
-    if "unlabelled" in dataset.sources:
+    board.scalars("validation", losses | {f"{alone}_error" if alone else "error": error}, step)
+    if "unlabelled" in sources:
         board.picture("reconstructions", _reconstruction_sheet(network, dataset), step)
     board.flush()
     return error
