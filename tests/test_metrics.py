@@ -52,6 +52,8 @@ def test_exact_shares_and_errors_are_counted_part_by_part():
     guesses = [curve, replace(curve, angle=65), replace(curve, angle=65, axiom="FF"), replace(curve, iterations=4)]
     scores = label_scores([curve] * 4, Guesses(guesses))
     assert [scores[f"exact_{part}"] for part in ("rules", "angle", "iterations", "caption")] == [0.75, 0.5, 0.75, 0.25]
+    pens = [replace(curve, draw="FG"), replace(curve, draw="", move="F")]
+    assert [label_scores([curve], Guesses([each]))["exact_rules"] for each in pens] == [1, 0]
     scores = label_scores([Julia(0.5j, 20, 1)] * 2, Guesses([Julia(0.504j, 20, 1), Julia(0.1 + 0.5j, 23, 1)]))
     assert [scores[name] for name in ("exact_c", "mae_c_real", "mae_iterations")] == pytest.approx([0.5, 0.05, 1.5])
 

@@ -27,7 +27,7 @@ def with_random_grammars(
     pictures, tokens = pictures.copy(), tokens.copy()
     for picture, row, rng in zip(pictures, tokens, rngs, strict=False):
         if rng.random() < share:
-            system = sample_grammar(rng)
+            system = captions.captioned(sample_grammar(rng))
             caption = captions.encode(captions.to_caption(system))
             row[: len(caption)], row[len(caption) :] = caption, captions.PAD
             picture[:] = _ink(in_any_pose(system, rng), len(picture))[..., None]

@@ -32,9 +32,10 @@ class Dataset:
         """`sources` stands in for the paradigm's own."""
         made = [make_source(name, data, spec.image_size) for name in dict.fromkeys(sources or spec.sources)]
         self.random_share = data.random_grammar_share if any(source.name == "lsystem" for source in made) else 0.0
-        longest = max(LONGEST_CAPTION if self.random_share else 0, *(source.longest_caption for source in made))
+        streamed = LONGEST_CAPTION if self.random_share else 0, "a random grammar"
+        longest, owner = max(streamed, *(source.longest_caption for source in made))
         if longest > spec.max_tokens:
-            raise InputError(f"the longest caption has {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
+            raise InputError(f"{owner} needs {longest} tokens; raise model.max_tokens from {spec.max_tokens}")
         self._builders = {source.name: open_shards(ensure_shards(source, root)) for source in made}
         self._root, self._spec, self.sources = root, spec, tuple(self._builders)
         self.families = tuple(family for family in FAMILIES if family in self.sources)

@@ -36,8 +36,8 @@ class Source:
     splits: dict[str, Sequence[Any]]
     # From a row to its picture and labels.
     example: Callable[[Any], Example]
-    # The most tokens in any label.
-    longest_caption: int = 0
+    # The most tokens in any label, and whose label that is.
+    longest_caption: tuple[int, str] = (0, "")
     # Variants of a source are kept side by side, since experiments go back and forth between them.
     variant: str = ""
 
@@ -55,7 +55,8 @@ def make_source(name: str, data: ConfigDict, size: int) -> Source:
         return Source(name, size, julias, functools.partial(_julia_example, size), variant=variant)
     if name == "lsystem":
         lsystems, variant = _restyled(lsystem_splits(data), data), data.lsystem_set.removeprefix("paper")
-        longest = max(len(captions.encode(captions.to_caption(row))) for rows in lsystems.values() for row in rows)
+        wordiest = max(itertools.chain(*lsystems.values()), key=_token_count)
+        longest = _token_count(wordiest), captions.title(wordiest)
         return Source(name, size, lsystems, functools.partial(_lsystem_example, size), longest, variant)
     if name == "views":
         seeds = _seeds(data.seed, data.view_count, train=9, validation=10)
@@ -64,6 +65,10 @@ def make_source(name: str, data: ConfigDict, size: int) -> Source:
         seeds = _seeds(data.seed, data.affine_count, train=11, validation=12, test=13)
         return Source(name, size, seeds, functools.partial(affine_example, size))
     return _folder_source(data, size) if data.unlabelled_folder else _fractaldb_source(data, size)
+
+
+def _token_count(system: LSystem) -> int:
+    return len(captions.encode(captions.to_caption(system)))
 
 
 def _seeds(seed: int, train_count: int, **streams: int) -> dict[str, Sequence[Any]]:

@@ -12,11 +12,12 @@ from ml_collections import ConfigDict
 from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.rows import Rows
 from ifs_jax.errors import InputError
-from ifs_jax.formats.captions import from_caption
+from ifs_jax.formats.captions import captioned, from_caption
 from ifs_jax.formats.files import blaming, json_values, read_json, read_text
 from ifs_jax.formats.library import read_library
+from ifs_jax.models.heads import julia_from_parameters, parameters_of
 from ifs_jax.systems import Julia, LSystem
-from ifs_jax.systems.grammar import START, sample_challenging
+from ifs_jax.systems.grammar import sample_challenging
 from ifs_jax.systems.julia import sample_julia
 
 Item = TypeVar("Item")
@@ -65,7 +66,7 @@ def lsystem_splits(data: ConfigDict) -> dict[str, Sequence[LSystem]]:
 @functools.cache
 def _challenging(count: int, seed: int) -> list[LSystem]:
     rng = np.random.default_rng([seed, 7])
-    return [sample_challenging(rng) for _ in range(count)]
+    return [captioned(sample_challenging(rng)) for _ in range(count)]
 
 
 def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, Sequence[LSystem]]:
@@ -80,18 +81,16 @@ def _by_grammar(systems: list[LSystem], seed: int) -> dict[str, Sequence[LSystem
 
 def _paper_splits(data: ConfigDict) -> dict[str, Sequence[LSystem]]:
     grammars = read_library(Path(data.grammar_folder)).grammars if data.grammar_folder else own_grammars()
-    if odd := [grammar for grammar in grammars if grammar.system.rules.get(START) != grammar.system.axiom]:
-        raise InputError(f"{data.grammar_folder}: {odd[0].system.name} does not start from a rule for {START}")
     if data.split_folder:
         files = {"train": "lsystem_train.jsonl", "validation": "lsystem_val.jsonl", "test": "lsystem_test.jsonl"}
-        splits: dict[str, Sequence[LSystem]] = {
-            name: _listed_lsystems(Path(data.split_folder) / file) for name, file in files.items()
-        }
+        splits = {name: _listed_lsystems(Path(data.split_folder) / file) for name, file in files.items()}
         known = {grammar.system.rules for grammar in grammars}
         if data.grammar_folder and any(system.rules not in known for split in splits.values() for system in split):
             raise InputError(f"{data.split_folder} lists grammars that are not in {data.grammar_folder}")
-        return splits
-    systems = [system for grammar in grammars[: data.grammar_count or None] for system in grammar.systems()]
+        with blaming(data.split_folder):
+            return {name: list(map(captioned, split)) for name, split in splits.items()}
+    with blaming(data.grammar_folder):
+        systems = [captioned(each) for grammar in grammars[: data.grammar_count or None] for each in grammar.systems()]
     rest, test = _hold_out(_shuffled(systems, np.random.default_rng([data.seed, 1])), _LSYSTEM_TEST_SHARE)
     train, validation = _hold_out(rest, _LSYSTEM_VALIDATION_SHARE)
     return {"train": train, "validation": validation, "test": test}
@@ -114,7 +113,11 @@ def _listed_julias(path: Path) -> list[Julia]:
         for name in read_json(path):
             if not (parts := _JULIA_FILE_NAME.fullmatch(name)):
                 raise InputError(f"{name!r} does not hold c, depth and zoom")
-            systems.append(Julia(complex(parts[1]), int(parts[2]), float(parts[3])))
+            system = Julia(complex(parts[1]), int(parts[2]), float(parts[3]))
+            label = parameters_of(system)
+            if not np.allclose(parameters_of(julia_from_parameters(label)), label):
+                raise InputError(f"{name!r} has a depth or zoom beyond what a label can hold")
+            systems.append(system)
         return systems
 
 

@@ -69,7 +69,7 @@ def _julia_scores(pairs: list[tuple[Julia, Julia]], parameters: Float[np.ndarray
 def _lsystem_scores(pairs: list[tuple[LSystem, LSystem]]) -> Scores:
     def exact(true: LSystem, guess: LSystem) -> dict[str, bool]:
         parts = {
-            "exact_rules": (true.axiom, true.rules) == (guess.axiom, guess.rules),
+            "exact_rules": _grammar(true) == _grammar(guess),
             "exact_angle": true.angle == guess.angle,
             "exact_iterations": true.iterations == guess.iterations,
         }
@@ -77,6 +77,12 @@ def _lsystem_scores(pairs: list[tuple[LSystem, LSystem]]) -> Scores:
 
     true, guessed = ([to_caption(system) for system in side] for side in zip(*pairs, strict=True))
     return caption_metrics(guessed, true) | _means([exact(*pair) for pair in pairs])
+
+
+def _grammar(system: LSystem) -> tuple:
+    """The same rules draw another figure if other letters draw or move."""
+    used = set(system.words)
+    return system.axiom, system.rules, used & set(system.draw), used & set(system.move), system.dialect
 
 
 def _affine_scores(true: Affine, guess: Affine) -> Scores:
