@@ -80,10 +80,10 @@ def test_batches_mix_in_new_grammars_whatever_the_resumption_and_the_processes(s
         Dataset(smoke_config.data, model_spec(smoke_config), tmp_path, ["lsystem"])
 
 
-def test_a_share_above_one_is_refused(smoke_config):
+def test_a_share_above_one_is_refused(smoke_config, tmp_path):
     smoke_config.data.random_grammar_share = 75.0
     with pytest.raises(InputError, match="random_grammar_share"):
-        check_settings(smoke_config)
+        check_settings(smoke_config, tmp_path)
 
 
 def test_the_shipped_head_tells_new_plants_from_new_curves():

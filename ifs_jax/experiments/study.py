@@ -41,7 +41,7 @@ _log = logging.getLogger(__name__)
 class Study:
     def __init__(self, config: ConfigDict, workdir: Path) -> None:
         log_backend()
-        check_settings(config)
+        check_settings(config, workdir)
         if not config.eval.refined_pictures:
             raise InputError("experiments report the refinement, so eval.refined_pictures must be at least 1")
         if "julia" not in PARADIGMS.get(config.experiments.data_size_paradigm, ()):

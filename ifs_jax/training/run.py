@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 def run(config: ConfigDict, workdir: Path, mode: str = "train") -> None:
     """`data` builds missing shards; `eval` scores the best checkpoint; `train` does both, and trains in between."""
     log_backend()
-    check_settings(config)
+    check_settings(config, workdir)
     if mode == "eval" and not workdir.is_dir():
         raise InputError(f"{workdir}: holds no checkpoint")
     with naming_faults(workdir), held(workdir):

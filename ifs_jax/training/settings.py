@@ -1,7 +1,9 @@
 """Reads a config, and reports its mistakes before any work is done."""
 
+import re
 from pathlib import Path
 
+from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from ifs_jax.errors import InputError
@@ -27,9 +29,14 @@ _LEAST = {
 }
 # VGG16 halves a picture four times before LPIPS last reads it.
 _LEAST_LPIPS_SIZE = 16
+# A Path keeps only one of the two slashes. A single letter is a Windows drive.
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
 
 
-def check_settings(config: ConfigDict) -> None:
+def check_settings(config: ConfigDict, workdir: Path) -> None:
+    for key, value in {"--workdir": workdir.as_posix(), **flatten_dict(config.to_dict(), sep=".")}.items():
+        if url := _URL.match(str(value)):
+            raise InputError(f"{key} must be a local path: {url[1]}:// addresses are not supported")
     for key, least in _LEAST.items():
         if config[key] < least:
             raise InputError(f"{key} must be at least {least}, not {config[key]}")
