@@ -49,11 +49,10 @@ def default_workdir() -> Path:
 
 def start(workdir: Path) -> None:
     # Imported late, so that --help and mistakes in flags answer at once.
-    from ifs_jax.backend import keep_freed_memory, set_up_program
+    from ifs_jax.backend import set_up_training
     from ifs_jax.devices import join_processes
 
-    set_up_program()
-    keep_freed_memory()
+    set_up_training()
     if _COORDINATOR.value:
         join_processes(_COORDINATOR.value, _PROCESSES.value, _PROCESS.value)
     if _EXPERIMENT.value:

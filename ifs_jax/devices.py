@@ -1,5 +1,6 @@
 """Data parallelism: every device holds the whole state and its share of each batch."""
 
+import re
 from typing import TypeVar
 
 import jax
@@ -14,9 +15,11 @@ _AXIS = "data"
 
 
 def join_processes(coordinator: str, count: int | None, index: int | None) -> None:
-    """Must come before any use of a device. Process 0 listens on the address given, and on no other."""
+    """Must come before any use of a device. JAX decides which of its addresses process 0 listens on."""
+    if not re.fullmatch(r".+:[0-9]+", coordinator):
+        raise InputError(f"--coordinator must be HOST:PORT, not {coordinator!r}")
     try:
-        jax.distributed.initialize(coordinator, count, index, coordinator_bind_address=coordinator)
+        jax.distributed.initialize(coordinator, count, index)
     except (TypeError, ValueError) as error:
         raise InputError(f"--coordinator, --processes and --process: {error}") from error
 

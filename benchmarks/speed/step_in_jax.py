@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.speed import timed
 from benchmarks.speed.step import STEPS
 from configs import semi
-from ifs_jax.backend import keep_freed_memory, set_up_program
+from ifs_jax.backend import set_up_training
 from ifs_jax.devices import spread
 from ifs_jax.models.autoencoder import blank_batch
 from ifs_jax.training.settings import model_spec
@@ -16,8 +16,7 @@ from ifs_jax.training.step import make_optimiser, make_train_step, starting_stat
 
 
 def main(size: int) -> None:
-    set_up_program()
-    keep_freed_memory()
+    set_up_training()
     config = semi.get_config()
     spec = model_spec(config)
     optimiser = make_optimiser(spec, config.train, 1000)
