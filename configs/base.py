@@ -48,7 +48,7 @@ def get_config() -> ConfigDict:
         bfloat16=False,  # Compute in bfloat16, for GPUs. Parameters, g2 and the losses stay in float32.
         batch_size=16,  # Pictures from each source, over all devices together.
         epochs=120,
-        g2_epochs=30,  # The second phase: g2 alone, on a frozen encoder.
+        g2_epochs=30,  # The second phase: g2 alone, on the best weights so far.
         affine_epochs=0,  # The third phase: the affine head alone, likewise.
         g1_epochs=0,  # The fourth phase: g1 alone, likewise.
         steps_per_epoch=0,  # 0 means one pass over the largest labelled set. Each epoch ends in a checkpoint.
@@ -69,7 +69,7 @@ def get_config() -> ConfigDict:
         lpips_size=512,  # 0 leaves LPIPS out.
         lpips_pictures=0,  # How many test pictures it is measured on; 0 means all.
         lpips_backbone="hub",  # VGG16's ImageNet weights: "hub" or a safetensors file.
-        lpips_layers="",  # weights/v0.1/vgg.pth of the lpips package; empty means that pip downloads it.
+        lpips_layers="",  # weights/v0.1/vgg.pth of the lpips package; empty means that it is downloaded.
         photograph_folder="",  # For the photographs experiment; empty means six of scikit-image's.
     )
     experiments = dict(

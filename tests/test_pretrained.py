@@ -1,13 +1,15 @@
 """The expected numbers are torchvision's, timm's and lpips's, printed by benchmarks/against_torch.py."""
 
+import functools
 import hashlib
 import subprocess
+import sys
 import zipfile
-from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+import unoptimised
 from flax.traverse_util import flatten_dict
 from safetensors.numpy import save_file
 
@@ -17,8 +19,7 @@ from benchmarks.seeded_weights import fingerprint, seeded_pictures, seeded_tenso
 from configs import semi
 from ifs_jax.errors import InputError
 from ifs_jax.models import pretrained
-from ifs_jax.models.autoencoder import variable_shapes
-from ifs_jax.models.network import Network
+from ifs_jax.models.autoencoder import AutoEncoder, variable_shapes
 from ifs_jax.models.spec import ModelSpec
 
 FINGERPRINTS = {
@@ -48,9 +49,10 @@ def test_loaded_weights_give_pytorchs_features(encoder, tmp_path):
     spec, shapes = write_torch_weights(encoder, tmp_path / "weights")
     loaded = pretrained.imagenet_variables(encoder, str(tmp_path / "weights"), shapes)
     (tmp_path / "weights").unlink()
-    network = Network(spec, {collection: {"f": tree} for collection, tree in loaded.items()})
+    variables = {collection: {"f": tree} for collection, tree in loaded.items()}
+    encode = unoptimised.jit(functools.partial(AutoEncoder(spec).apply, method="encode"))
     with jax.default_matmul_precision("float32"):
-        features = np.asarray(network.features(seeded_pictures(64)))
+        features = np.asarray(encode(variables, seeded_pictures(64)))
     assert fingerprint(features) == pytest.approx(FINGERPRINTS[encoder], abs=3e-4)
 
 
@@ -59,8 +61,13 @@ def test_lpips_agrees_with_its_authors_package(tmp_path):
     from ifs_jax.evaluation.perceptual import load_lpips
 
     write_torch_weights("vgg16", tmp_path / "weights")
+    # Installing the package would bring PyTorch.
+    download = ["pip", "download", "--no-deps", "--only-binary=:all:", "--dest", tmp_path, "lpips==0.1.4"]
+    subprocess.run([sys.executable, "-m", *download], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        layers = wheel.extract("lpips/weights/v0.1/vgg.pth", tmp_path)
     settings = semi.get_config().eval
-    settings.update(lpips_size=64, lpips_backbone=str(tmp_path / "weights"))
+    settings.update(lpips_size=64, lpips_backbone=str(tmp_path / "weights"), lpips_layers=layers)
     lpips, (first, second) = load_lpips(settings), seeded_pictures(64)
     assert [lpips(first, second), lpips(first, first)] == pytest.approx([0.097914, 0], abs=1e-5)
     settings.lpips_layers = settings.lpips_backbone
@@ -72,26 +79,26 @@ def test_lpips_layers_are_cached_if_they_can_be_and_a_bad_download_is_an_input_e
     pytest.importorskip("tensorflow")
     from ifs_jax.evaluation import perceptual
 
-    def fetch(cache, status=0, member=perceptual._LAYERS_FILE):
-        def pip(command, **_):
-            with zipfile.ZipFile(Path(command[command.index("--dest") + 1]) / "lpips.whl", "w") as wheel:
-                wheel.writestr(member, content)
-            return subprocess.CompletedProcess(command, status)
-
+    def fetch(cache, served="layers"):
         monkeypatch.setenv("IFS_JAX_CACHE", str(tmp_path / cache))
-        monkeypatch.setattr(subprocess, "run", pip)
+        monkeypatch.setattr(perceptual, "_LAYERS_URL", (tmp_path / served).as_uri())
         return [len(layer) for layer in perceptual._fetch_layers()]
 
-    content = bytes(8000)
+    (tmp_path / "layers").write_bytes(content := bytes(8000))
     # Unlike a read-only folder, a file in the cache's place stops root too.
     (tmp_path / "unwritable").touch()
-    for options, cause in [({"status": 1}, "could not download"), ({"member": "x"}, "no wheel"), ({}, "not lpips/")]:
+    for served, cause in [
+        ("missing", "could not be downloaded"),
+        ("unwritable", "not lpips/"),
+        ("layers", "not lpips/"),
+    ]:
         with pytest.raises(InputError, match=cause):
-            fetch("cache", **options)
+            fetch("cache", served)
     monkeypatch.setattr(perceptual, "_LAYERS_SHA256", hashlib.sha256(content).hexdigest())
-    assert fetch("unwritable") == fetch("cache") == fetch("cache", status=1) == [64, 128, 256, 512, 512]
+    assert fetch("unwritable") == fetch("cache") == fetch("cache", "missing") == [64, 128, 256, 512, 512]
 
 
+@pytest.mark.slow
 def test_training_starts_from_the_file_and_never_silently_without_it(smoke_config, tmp_path, monkeypatch):
     pytest.importorskip("tensorflow")
     from ifs_jax.training.fit import fit
