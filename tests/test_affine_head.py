@@ -6,6 +6,7 @@ import itertools
 import jax
 import numpy as np
 import pytest
+import unoptimised
 from scipy.ndimage import distance_transform_edt
 
 from ifs_jax.data.affine_pictures import affine_example, turned
@@ -18,7 +19,7 @@ from ifs_jax.systems.attractor import as_matrices, bounds, chaos_game
 from ifs_jax.training.set_loss import affine_loss, moments
 from ifs_jax.training.settings import model_spec
 
-loss = jax.jit(affine_loss)
+loss = unoptimised.jit(affine_loss)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,8 @@ def test_labels_draw_the_picture_in_the_default_framing_under_every_symmetry(exa
 
 def test_the_moments_are_those_of_a_uniform_square():
     square = np.float32([(0.5, 0, 0, 0.5, x, y, 0.25) for x in (0, 0.5) for y in (0, 1)])
-    np.testing.assert_allclose(moments(square), [[1 / 3, 1 / 2, 1 / 2], [1 / 2, 4 / 3, 1], [1 / 2, 1, 1]], 1e-5)
+    expected = [[1 / 3, 1 / 2, 1 / 2], [1 / 2, 4 / 3, 1], [1 / 2, 1, 1]]
+    np.testing.assert_allclose(unoptimised.jit(moments)(square), expected, 1e-5)
 
 
 def test_the_loss_ignores_order_and_is_least_for_the_true_maps(examples):

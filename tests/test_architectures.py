@@ -10,6 +10,8 @@ from launching import launch, logged_losses
 from ifs_jax.models.encoders import densenet
 from ifs_jax.training.run import run
 
+pytestmark = pytest.mark.slow
+
 # Each source then has one batch of eight training pictures.
 ONE_BATCH = {
     "data.julia_count": 11,

@@ -40,6 +40,7 @@ def workdir(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_experiment_writes_a_table_a_csv_file_and_a_figure(workdir, name):
     with (workdir / "results" / f"{name}.csv").open() as file:
@@ -55,6 +56,7 @@ def test_each_experiment_writes_a_table_a_csv_file_and_a_figure(workdir, name):
     )
 
 
+@pytest.mark.slow
 def test_a_repeated_command_trains_nothing_and_redoes_only_what_is_missing(workdir, monkeypatch):
     table = workdir / "results" / "decoders.csv"
     before = table.read_text()
@@ -65,6 +67,7 @@ def test_a_repeated_command_trains_nothing_and_redoes_only_what_is_missing(workd
     assert table.read_text() == before
 
 
+@pytest.mark.slow
 def test_results_of_other_settings_are_never_mixed_in(workdir):
     config = tiny_config()
     config.train.beta = 0.2
@@ -72,6 +75,7 @@ def test_results_of_other_settings_are_never_mixed_in(workdir):
         run_experiments("decoders", config, workdir)
 
 
+@pytest.mark.slow
 def test_a_network_with_one_head_answers_in_its_own_family(workdir):
     picture, run = ifs_jax.render(ifs_jax.Julia(0.3 + 0.5j, 20, 0.8), 128), workdir / "runs" / "compact-lstm-l2"
     assert ifs_jax.infer(picture, effort="none", checkpoint=run).system.family == "julia"

@@ -3,9 +3,11 @@ import errno
 import functools
 import json
 import logging
+import os
 import shutil
 import signal
 from pathlib import Path
+from unittest import mock
 
 import jax
 import numpy as np
@@ -19,9 +21,10 @@ from orbax.checkpoint.path import atomicity
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ifs_jax
-from ifs_jax.backend import set_up_program
+from ifs_jax.backend import set_up_training
 from ifs_jax.errors import InputError
-from ifs_jax.formats.checkpoints import Checkpoints
+from ifs_jax.experiments import run_experiments
+from ifs_jax.formats.checkpoints import Checkpoints, Standing
 from ifs_jax.formats.weights import read_weights, write_weights
 from ifs_jax.models.loading import SHIPPED, load_network
 from ifs_jax.training import loop
@@ -35,10 +38,12 @@ def workdir(tmp_path_factory):
     assert status == 0, log
     assert "JAX backend" in log
     # Runs in this process then reuse what that one compiled.
-    set_up_program()
-    return folder / "run"
+    with mock.patch.dict(os.environ), jax.default_matmul_precision("float32"):
+        set_up_training()
+        yield folder / "run"
 
 
+@pytest.mark.slow
 def test_training_ends_with_every_metric(workdir):
     metrics = json.loads((workdir / "metrics.json").read_text())
     assert {"mae_c_real", "mae_c_imag", "mae_iterations", "mae_zoom", "ssim"} <= set(metrics["julia"])
@@ -47,6 +52,7 @@ def test_training_ends_with_every_metric(workdir):
     assert np.isfinite([value for family in metrics.values() for value in family.values()]).all()
 
 
+@pytest.mark.slow
 def test_the_results_table_has_the_baselines_and_the_refinement(workdir):
     with (workdir / "results.csv").open() as file:
         rows = {(row["table"], row["row"]): row for row in csv.DictReader(file)}
@@ -62,6 +68,7 @@ def test_the_results_table_has_the_baselines_and_the_refinement(workdir):
     assert "| Nearest training picture" in (workdir / "results.md").read_text()
 
 
+@pytest.mark.slow
 def test_tensorboard_has_losses_metrics_and_pictures(workdir):
     tags = set(EventAccumulator(str(workdir / "tensorboard")).Reload().Tags()["tensors"])
     assert {"train/sequence", "train/julia", "train/reconstruction", "validation_lsystem/bleu4"} <= tags
@@ -69,6 +76,7 @@ def test_tensorboard_has_losses_metrics_and_pictures(workdir):
     assert {"train/affine", "validation/affine", "validation_affine/chamfer", "input_and_redrawing/affine"} <= tags
 
 
+@pytest.mark.slow
 def test_eval_takes_the_model_and_the_data_from_the_run(workdir, smoke_config, tmp_path):
     shutil.copytree(workdir / "checkpoints", tmp_path / "checkpoints")
     smoke_config.data.folder, smoke_config.eval.refined_pictures = str(workdir / "data"), 0
@@ -101,6 +109,7 @@ def saved_steps(workdir):
     return sorted(int(path.name) for path in (workdir / "checkpoints").iterdir())
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_metrics(
     workdir, config, tmp_path, monkeypatch, caplog
 ):
@@ -127,6 +136,24 @@ def test_a_run_that_is_stopped_again_and_again_ends_with_the_same_metrics(
     assert (tmp_path / "metrics.json").read_text() == (workdir / "metrics.json").read_text()
 
 
+@pytest.mark.slow
+def test_a_lucky_first_epoch_does_not_cost_the_run_its_later_phases(workdir, config, tmp_path, monkeypatch):
+    validate, seen = loop.validate, {}
+
+    def lucky(network, dataset, config, alone, board, step):
+        seen[alone, step] = jax.tree.map(np.array, network.variables["params"])
+        error = validate(network, dataset, config, alone, board, step)
+        return {("", 20): 0.0, ("g2", 40): 99.0}.get((alone, step), error)
+
+    monkeypatch.setattr(loop, "validate", lucky)
+    config.train.affine_epochs = 0
+    run(config, tmp_path)
+    best = jax.device_get(load_network(tmp_path).variables["params"])
+    np.testing.assert_equal(best, seen["", 20] | {"g2": seen["g2", 60]["g2"]})
+    assert not np.array_equal(*(jax.tree.leaves(each["g2"])[0] for each in (best, seen["", 20])))
+
+
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_stops_the_run_and_is_never_saved(config, tmp_path, monkeypatch):
     steps = loop._steps
 
@@ -154,6 +181,7 @@ def flip_a_bit(file):
 DAMAGES = {"flipped": flip_a_bit, "cut": lambda file: file.write_bytes(file.read_bytes()[:99]), "gone": Path.unlink}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_checkpoint_is_named_and_the_one_before_is_left(workdir, tmp_path, damage):
     shutil.copytree(workdir / "checkpoints", tmp_path / "checkpoints")
@@ -166,6 +194,7 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_is_left(workdir, tmp_p
     assert load_network(tmp_path).spec.encoder == "compact"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_shard_is_named(workdir, smoke_config, tmp_path, damage):
     shutil.copytree(workdir / "data", tmp_path / "data")
@@ -174,11 +203,13 @@ def test_a_damaged_shard_is_named(workdir, smoke_config, tmp_path, damage):
         run(smoke_config, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_workdir_in_use_is_refused(workdir, smoke_config):
     with FileLock(workdir / "run.lock"), pytest.raises(InputError, match="in use by another run"):
         run(smoke_config, workdir)
 
 
+@pytest.mark.slow
 def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, smoke_config, tmp_path):
     spec, first = read_weights(workdir / "network.safetensors")
     del first["params"]["affine"], first["batch_stats"]["affine"], spec["affine_shares"]
@@ -195,6 +226,7 @@ def test_a_second_stage_adds_the_affine_head_and_changes_nothing_else(workdir, s
     assert list(json.loads((tmp_path / "metrics.json").read_text())) == ["affine"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "value", "mode"),
     [("model.decoder_width", 16, "train"), ("train.learning_rate.f", 0.5, "train"), ("data.seed", 1, "data")],
@@ -210,6 +242,7 @@ def test_a_workdir_made_with_other_settings_is_refused_untouched(workdir, smoke_
     assert times() == before
 
 
+@pytest.mark.slow
 def test_infer_uses_a_runs_checkpoint(workdir):
     picture = ifs_jax.render(ifs_jax.Julia(0.3 + 0.5j, 20, 0.8), 128)
     own, exported, shipped = (
@@ -222,7 +255,7 @@ def test_infer_uses_a_runs_checkpoint(workdir):
 def test_the_best_and_the_latest_two_checkpoints_are_kept(tmp_path):
     with Checkpoints(tmp_path) as checkpoints:
         for step, loss in enumerate([3.0, 1.0, 2.0, 4.0], 1):
-            checkpoints.save(step, {}, {"w": np.full(1, loss)}, {"m": np.zeros(1)}, loss)
+            checkpoints.save(step, {}, {"w": np.full(1, loss)}, {"m": np.zeros(1)}, Standing(loss))
     with Checkpoints(tmp_path, read_only=True) as checkpoints:
         assert (checkpoints.best_step(), checkpoints.latest_step()) == (2, 4)
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "3", "4"]
@@ -232,10 +265,11 @@ def test_a_checkpoint_that_the_disk_has_no_room_for_is_not_begun(tmp_path, monke
     usage = shutil.disk_usage(tmp_path)._replace(free=1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with Checkpoints(tmp_path) as checkpoints, pytest.raises(InputError, match="the disk is full"):
-        checkpoints.save(1, {}, {"w": np.zeros(100)}, {"m": np.zeros(100)}, 1.0)
+        checkpoints.save(1, {}, {"w": np.zeros(100)}, {"m": np.zeros(100)}, Standing(1.0))
     assert saved_steps(tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_misspelt_key_is_an_error(tmp_path):
     status, log = launch(f"--workdir={tmp_path}", "--config.train.epoks=3")
     assert status != 0
@@ -261,3 +295,15 @@ def test_mistakes_in_the_config_are_named(smoke_config, tmp_path, settings, caus
     smoke_config.update_from_flattened_dict(settings)
     with pytest.raises(InputError, match=cause):
         run(smoke_config, tmp_path)
+
+
+@pytest.mark.parametrize("key", ["data.folder", "data.grammar_folder", "train.start_from", "eval.lpips_layers"])
+def test_an_address_is_never_taken_for_a_local_path(smoke_config, tmp_path, monkeypatch, key):
+    monkeypatch.chdir(tmp_path)
+    smoke_config.update_from_flattened_dict({key: "s3://bucket/file"})
+    for start in (functools.partial(run, smoke_config), functools.partial(run_experiments, "all", smoke_config)):
+        with pytest.raises(InputError, match=f"^{key} must be a local path: s3:// addresses"):
+            start(Path("run"))
+        with pytest.raises(InputError, match=r"^--workdir must be a local path: gs:// addresses"):
+            start(Path("gs://bucket/run"))
+    assert not list(tmp_path.iterdir())

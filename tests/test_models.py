@@ -1,9 +1,11 @@
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import unoptimised
 from jax.flatten_util import ravel_pytree
 
 from configs import semi, smoke
@@ -22,7 +24,7 @@ SPEC = ModelSpec(**smoke.get_config().model.to_dict() | {"affine_shares": 0})
 
 @pytest.fixture(scope="module")
 def variables():
-    return jax.jit(initialise, static_argnums=0)(SPEC, jax.random.key(0))
+    return unoptimised.jit(initialise, static_argnums=0)(SPEC, jax.random.key(0))
 
 
 def paper_parameters(**changes):
@@ -74,11 +76,13 @@ def test_decoding_token_by_token_equals_teacher_forcing(name):
     """Which also shows that training never sees a token before predicting it."""
     features, tokens = jax.random.normal(jax.random.key(1), (1, 2, 2, 64)), jnp.array([[3, 6, 90, 4]])
     module = SEQUENCE_DECODERS[name](SPEC, 64)
-    (forced, _), variables = module.init_with_output(jax.random.key(0), features, tokens, False)
-    decoder = module.bind(variables)
-    memory, carry = decoder.begin(features)
+    (forced, _), variables = unoptimised.jit(
+        lambda: module.init_with_output(jax.random.key(0), features, tokens, False)
+    )()
+    begin, step = (unoptimised.jit(functools.partial(module.apply, method=method)) for method in ("begin", "step"))
+    memory, carry = begin(variables, features)
     for position, previous in enumerate([captions.BEGIN, 3, 6, 90]):
-        carry, logits = decoder.step(carry, jnp.array([previous]), memory)
+        carry, logits = step(variables, carry, jnp.array([previous]), memory)
         np.testing.assert_allclose(logits, forced[:, position], atol=1e-2 if jax.default_backend() != "cpu" else 1e-5)
 
 
@@ -97,7 +101,7 @@ def test_whatever_the_logits_every_beam_draws(max_tokens):
     size = len(captions.VOCABULARY)
     logits = rng.normal(0, 3, (150, max_tokens, size)) + rng.normal(0, 4, (150, 1, size))
     logits[..., captions.TOKEN["next"]] += rng.uniform(0, 10, (150, 1))
-    tokens, scores = jax.vmap(lambda each: search_with(each, 3))(logits)
+    tokens, scores = jax.device_get(unoptimised.jit(jax.vmap(lambda each: search_with(each, 3)))(logits))
     assert np.isfinite(scores).all()
     for row in np.reshape(tokens, (-1, max_tokens)):
         assert captions.END in row
@@ -109,7 +113,8 @@ def test_whatever_the_logits_every_beam_draws(max_tokens):
 def test_the_beam_finds_a_caption_that_the_decoder_is_sure_of():
     caption = "angle is 60 iteration is 4 grammar is S : A [ A next A : B + next B : F [ - B ] next"
     wanted = captions.encode(caption)
-    tokens, scores = search_with(20 * jax.nn.one_hot(np.pad(wanted, (0, 5)), len(captions.VOCABULARY)), 4)
+    logits = 20 * np.eye(len(captions.VOCABULARY))[np.pad(wanted, (0, 5))]
+    tokens, scores = jax.device_get(unoptimised.jit(search_with, static_argnums=1)(logits, 4))
     assert captions.decode(tokens[0]) == caption
     assert scores[0] > -1e-3 > scores[1]
 
@@ -124,7 +129,7 @@ def test_an_untrained_network_proposes_only_drawable_systems(variables):
 def test_densenets_shortcuts_in_training_leave_its_gradients_as_they_are(monkeypatch):
     monkeypatch.setattr(densenet, "_BLOCK_LAYERS", (2, 1))
     model, pictures = densenet.DenseNet161(0.5), np.random.default_rng(0).normal(size=(2, 32, 24, 3)).astype("f")
-    variables = jax.jit(lambda: model.init(jax.random.key(0), pictures, False))()
+    variables = unoptimised.jit(lambda: model.init(jax.random.key(0), pictures, False))()
 
     def gradient():
         def loss(params):
@@ -132,7 +137,7 @@ def test_densenets_shortcuts_in_training_leave_its_gradients_as_they_are(monkeyp
             return (features[0] ** 3).mean()
 
         with jax.default_matmul_precision("float32"):
-            return ravel_pytree(jax.jit(jax.grad(loss))(variables["params"]))[0]
+            return unoptimised.jit(lambda params: ravel_pytree(jax.grad(loss)(params))[0])(variables["params"])
 
     quick = gradient()
     monkeypatch.setattr(densenet, "narrowing_conv", None)

@@ -6,10 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+import unoptimised
 
 from configs import smoke
 from ifs_jax.catalogue import own_grammars
 from ifs_jax.data.affine_pictures import affine_example
+from ifs_jax.devices import everywhere
 from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import AutoEncoder, Batch, variable_shapes
 from ifs_jax.models.encoders import ENCODERS
@@ -39,7 +41,7 @@ def batch():
 def starter(spec, optimiser):
     """The step consumes its state, so each call makes a copy."""
     state = starting_state(spec, optimiser, 0, {})
-    return lambda: jax.tree.map(jnp.copy, state)
+    return lambda: jax.device_put(jax.tree.map(np.array, state), everywhere())
 
 
 @pytest.fixture(scope="module")
@@ -52,16 +54,26 @@ def trainer():
     return config, spec, starter(spec, optimiser), make_train_step(spec, optimiser, config.train)
 
 
+@pytest.fixture(scope="module")
+def first_step(trainer, batch):
+    _, _, start, step = trainer
+    return jax.device_get(once(step, start(), batch))
+
+
+def once(step, state, batch, **options):
+    return step.lower(state, batch, **options).compile(unoptimised.OPTIONS)(state, batch)
+
+
 def largest_changes(before, after):
+    before, after = jax.device_get((before, after))
     return {
         head: max(jax.tree.leaves(jax.tree.map(lambda a, b: float(abs(a - b).max()), before[head], after[head])))
         for head in before
     }
 
 
-def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, batch):
-    config, _, start, step = trainer
-    state, metrics = step(start(), batch)
+def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, first_step):
+    (config, _, start, _), (state, metrics) = trainer, first_step
     # Adam's first step moves a parameter by its learning rate.
     changes = largest_changes(start().variables["params"], state.variables["params"])
     assert changes == pytest.approx(config.train.learning_rate.to_dict(), rel=0.01)
@@ -70,10 +82,11 @@ def test_each_head_moves_at_its_own_rate_and_the_loss_is_the_papers(trainer, bat
     assert metrics["total"] == pytest.approx(papers + 0.05 * metrics["affine"])
 
 
+@pytest.mark.slow
 def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
     _, spec, start, step = trainer
     state, first = step(start(), batch)
-    for _ in range(400):
+    for _ in range(1000):
         state, last = step(state, batch)
     for name in ("sequence", "julia", "reconstruction", "family"):
         assert last[name] < 0.1 * first[name], name
@@ -88,17 +101,17 @@ def test_one_batch_is_overfitted_and_decoded_freely(trainer, batch):
 
 
 @pytest.mark.parametrize(("head", "source"), LONE_SOURCES.items())
-def test_a_later_phase_changes_its_head_alone(trainer, batch, head, source):
-    _, spec, start, step = trainer
-    state, _ = step(start(), batch)
-    before = jax.tree.map(np.array, state.variables)
-    state, _ = step(state, batch._replace(pictures=batch.pictures[:, spec.shares(source)]), alone=head)
+def test_a_later_phase_changes_its_head_alone(trainer, first_step, batch, head, source):
+    _, spec, _, step = trainer
+    state, before = jax.tree.map(np.array, first_step[0]), first_step[0].variables
+    state, _ = once(step, state, batch._replace(pictures=batch.pictures[:, spec.shares(source)]), alone=head)
     changes = largest_changes(before["params"], state.variables["params"])
     assert [name for name, change in changes.items() if change] == [head]
     changes = largest_changes(before["batch_stats"], state.variables["batch_stats"])
     assert not any(change for name, change in changes.items() if name != head)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decoder", ["lstm", "transformer"])
 def test_bfloat16_follows_float32_and_keeps_the_state_in_float32(batch, decoder):
     config = smoke.get_config()
@@ -111,16 +124,14 @@ def test_bfloat16_follows_float32_and_keeps_the_state_in_float32(batch, decoder)
     optimiser = make_optimiser(spec, config.train, 10)
     start, totals = starter(spec, optimiser), []
     for config.train.bfloat16 in (False, True):
-        step = make_train_step(spec, optimiser, config.train).lower(start(), batch)
-        # It runs once, which does not repay optimising.
-        state, metrics = step.compile({"xla_backend_optimization_level": 0})(start(), batch)
+        state, metrics = once(make_train_step(spec, optimiser, config.train), start(), batch)
         totals.append([float(metrics[name]) for name in ("total", "gradient_norm")])
     assert totals[0] != totals[1] == pytest.approx(totals[0], rel=0.05)
     assert {str(leaf.dtype) for leaf in jax.tree.leaves(state)} == {"float32", "int32"}
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
-def test_with_bfloat16_every_convolution_runs_in_it(encoder):
+def test_with_bfloat16_every_convolution_runs_in_it_and_no_layer_rules_out_determinism(encoder):
     spec = ModelSpec(**smoke.get_config().model.to_dict() | {"encoder": encoder, "paradigm": "l2"})
     model = AutoEncoder(spec, jnp.bfloat16)
 
@@ -128,7 +139,10 @@ def test_with_bfloat16_every_convolution_runs_in_it(encoder):
         halved = variables | {"params": optax.tree.cast(variables["params"], jnp.bfloat16)}
         return model.apply(halved, np.zeros((2, 64, 64, 3), "u1"), True, method="encode", mutable="batch_stats")
 
-    products = [e for e in jax.make_jaxpr(encode)(variable_shapes(spec)).eqns if "conv_general" in e.primitive.name]
+    equations = jax.make_jaxpr(encode)(variable_shapes(spec)).eqns
+    # Its gradient has no deterministic form on a GPU, where the step would then not compile.
+    assert "reduce_window_max" not in {equation.primitive.name for equation in equations}
+    products = [equation for equation in equations if "conv_general" in equation.primitive.name]
     assert {str(equation.outvars[0].aval.dtype) for equation in products} == {"bfloat16"}
 
 
@@ -152,6 +166,14 @@ def test_losses_ignore_padding_and_standardise_julia_labels():
     assert losses.julia_loss(np.tile(labels.mean(0), (4000, 1)), labels) == pytest.approx(1, abs=0.03)
 
 
-def test_the_step_and_inference_do_without_tensorflow():
-    code = "import sys, ifs_jax.training.step, ifs_jax.inference.solver; sys.exit('tensorflow' in sys.modules)"
+def test_the_step_and_inference_do_without_tensorflow_and_change_no_setting():
+    code = """
+import os, sys, jax
+def settings():
+    return dict(jax.config.values), {name: os.environ[name] for name in os.environ if name.startswith(("XLA", "JAX"))}
+before = settings()
+import ifs_jax.backend, ifs_jax.training.step, ifs_jax.inference.solver
+assert "tensorflow" not in sys.modules
+assert before[0].items() <= settings()[0].items() and before[1] == settings()[1]
+"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

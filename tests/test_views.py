@@ -5,6 +5,7 @@ import dataclasses
 import jax
 import numpy as np
 import pytest
+import unoptimised
 from PIL import Image
 
 from ifs_jax.data import views
@@ -42,11 +43,12 @@ def test_the_loss_is_least_for_the_true_histograms_and_ignores_a_line_drawings_v
         return jax.tree.map(lambda odds: np.log(odds + 1e-9), others | {"c": c.ravel(), "kind": np.ones(3) / 3})
 
     labels = np.array([0, -0.7, 0.5, 0, 0, 0, np.pi, 0], np.float32)
-    assert view_loss(logits(-0.7), labels) < view_loss(logits(-0.65), labels) < view_loss(logits(0), labels)
+    loss = unoptimised.jit(view_loss)
+    assert loss(logits(-0.7), labels) < loss(logits(-0.65), labels) < loss(logits(0), labels)
     assert abs(Odds({"c": np.exp(logits(-0.72)["c"])}).likeliest_c() - (-0.72 + 0.5j)) < 0.005
     assert AXES["turn"].centres[soft_labels("turn", np.float32(np.pi)).argmax()] == 0
     labels[0] = KINDS.index("lsystem")
-    assert view_loss(logits(0), labels) == pytest.approx(np.log(3))
+    assert loss(logits(0), labels) == pytest.approx(np.log(3))
 
 
 def test_batches_hold_the_view_shares_and_do_not_depend_on_resuming_or_parts(smoke_config, tmp_path):
