@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,9 @@ from hypothesis import HealthCheck, settings
 
 # Every core has a worker, and BLAS's idle threads would spin on the others.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Imports and compilers make millions of objects that last, and Python would keep searching them for garbage.
+gc.set_threshold(200_000)
 
 # Many random grammars draw nothing, and are passed over.
 settings.register_profile(
