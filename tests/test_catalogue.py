@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from ifs_jax.families.lsystem import generated
 from ifs_jax.families.lsystem.catalogue import classics
+from ifs_jax.families.lsystem.generated import generated
 from ifs_jax.families.lsystem.system import LSystem
 
 

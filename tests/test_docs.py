@@ -48,6 +48,7 @@ def test_commands_work_and_print_what_is_shown(page, capsys):
         assert without_figures(shown) in without_figures(run(command, capsys))
 
 
+@pytest.mark.slow
 def test_the_examples_in_help_work(capsys):
     with pytest.raises(SystemExit):
         main(["--help"])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from launching import ROOT
 
-from benchmarks.gpu import Finding, at_most, renderer, run_part
+from benchmarks.gpu import Measurement, at_most, renderer, run_part
 from benchmarks.gpu.__main__ import PARTS
 from benchmarks.gpu.trainer import finite, identical
 
@@ -35,7 +35,9 @@ def test_a_cpu_does_not_pass_for_a_gpu(tmp_path):
 
 
 def test_a_failed_check_fails_its_part_once_the_rest_has_run(monkeypatch, capsys):
-    monkeypatch.setattr(renderer, "findings", lambda small: [at_most("Error", math.nan, 1), Finding("Time", "1 s")])
+    monkeypatch.setattr(
+        renderer, "measurements", lambda small: [at_most("Error", math.nan, 1), Measurement("Time", "1 s")]
+    )
     with pytest.raises(SystemExit) as ending:
         run_part("renderer", True)
     assert ending.value.code and capsys.readouterr().out == "| Error | nan (at most 1) | **no** |\n| Time | 1 s |  |\n"

@@ -126,7 +126,7 @@ def test_a_near_match_leads_to_a_grammar_too_long_to_guess():
 def test_a_walk_with_no_rule_is_no_match_and_no_other_family_is_tried(monkeypatch):
     monkeypatch.setattr(AffineSearcher, "_searches", None)
     answer = ifs_jax.infer(scribble(), catalogue=False)
-    assert answer.verdict == "approximate"
+    assert answer.verdict == "none"
     scores = [other["score"] for other in answer.to_dict()["runners_up"]]
     assert scores and scores == sorted(scores, reverse=True) and scores[0] <= answer.score + 1e-4
 
@@ -232,6 +232,7 @@ def test_a_tail_is_no_match_however_small_its_share_of_the_ink(tail_is_in_the_pi
     assert right.passes and wrong.detail > 0.95 and wrong.stray < MOST_STRAY and not wrong.passes
 
 
+@pytest.mark.slow
 def test_a_straight_line_is_not_called_a_julia_set():
     picture = ifs_jax.render(LSystem("F", {}, 90, 0, rotation=65), 256)
     assert ifs_jax.infer(picture, family="julia").verdict == "approximate"

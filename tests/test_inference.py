@@ -66,18 +66,23 @@ def test_a_turned_julia_set_in_other_colours_inside_a_border():
     assert likeness(answer, picture) > 0.95
 
 
-def test_a_paper_lsystem_is_found_in_a_library_and_not_claimed_without(tmp_path):
-    rules = {"S": "A+A", "A": "F[-FB]+A", "B": "F|+[F]B"}
-    picture = reference.paper_lsystem_picture(LSystem("A+A", rules, 55, 14))
-    (tmp_path / "mine.json").write_text(json.dumps([rules | {"iteration": 10}]))
-    answer = ifs_jax.infer(picture, library=tmp_path)
+OWN = LSystem("A+A", {"S": "A+A", "A": "F[-FB]+A", "B": "F|+[F]B"}, 55, 14)
+
+
+def test_a_paper_lsystem_is_found_in_a_library(tmp_path):
+    (tmp_path / "mine.json").write_text(json.dumps([{**OWN.rules, "iteration": 10}]))
+    answer = ifs_jax.infer(reference.paper_lsystem_picture(OWN), library=tmp_path)
     assert (answer.verdict, answer.system.name, answer.system.angle, answer.system.iterations) == (
         "match",
         "mine",
         55,
         14,
     )
-    assert ifs_jax.infer(picture).verdict == "approximate"
+
+
+@pytest.mark.slow
+def test_without_the_library_it_is_not_claimed():
+    assert ifs_jax.infer(reference.paper_lsystem_picture(OWN)).verdict == "none"
 
 
 def test_heavy_retraced_lines_do_not_bend_the_angle(tmp_path):

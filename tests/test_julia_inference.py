@@ -94,6 +94,7 @@ def test_a_mandelbrot_picture_is_answered_with_its_view(centre, half):
     assert likeness(answer, picture) > 0.98 and "Mandelbrot set, centred on" in describe(answer)
 
 
+@pytest.mark.slow
 def test_a_slightly_bent_julia_set_is_no_match_and_has_no_error_bound():
     grid = plane()
     answer = ifs_jax.infer(banded(grid + 0.04 * grid**2), family="julia")

@@ -10,6 +10,7 @@ from ifs_jax.families.lsystem.random_grammars import FEWEST_STROKES, KINDS, MOST
 from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
 from ifs_jax.formats import captions
 from ifs_jax.models.loading import load_network
+from ifs_jax.pictures.foreground import Separation
 from ifs_jax.training.settings import check_settings, model_spec
 
 
@@ -57,7 +58,7 @@ def test_the_stream_draws_its_captions_as_infer_would_show_them():
         rng.random()
         system = sample_grammar(rng)
         assert captions.from_caption(captions.decode(tokens)) == system
-        shown = LineDrawing(in_any_pose(system, rng).picture(384)).in_paper_look(96)
+        shown = LineDrawing(Separation(in_any_pose(system, rng).picture(384))).in_paper_look(96)
         likenesses.append(np.corrcoef(picture.ravel(), shown.ravel())[0, 1])
     assert np.median(likenesses) > 0.85
 
@@ -89,7 +90,9 @@ def test_a_share_above_one_is_refused(smoke_config, tmp_path):
 def test_the_shipped_head_tells_new_plants_from_new_curves():
     network, rng = load_network(), np.random.default_rng(2)
     systems = samples(random_grammars.sample_plant, 10) + samples(random_grammars.sample_koch_curve, 10)
-    pictures = np.array([LineDrawing(in_any_pose(system, rng).picture(256)).in_paper_look(96) for system in systems])
+    pictures = np.array(
+        [LineDrawing(Separation(in_any_pose(system, rng).picture(256))).in_paper_look(96) for system in systems]
+    )
     guesses = [beam[0] for beam in network.lsystems(network.features(pictures), 1)]
     branches = np.array(["[" in "".join(guess.rules.values()) for guess in guesses])
     assert branches[:10].sum() >= 7 and branches[10:].sum() <= 3

@@ -10,6 +10,7 @@ from PIL import Image
 
 from ifs_jax.data import views
 from ifs_jax.data.pipeline import Dataset
+from ifs_jax.families.escape_time.search.prior import ViewPrior
 from ifs_jax.families.escape_time.search.searcher import view_prior
 from ifs_jax.families.escape_time.system import Julia
 from ifs_jax.models.loading import load_network
@@ -45,7 +46,7 @@ def test_the_loss_is_least_for_the_true_histograms_and_ignores_a_line_drawings_v
     labels = np.array([0, -0.7, 0.5, 0, 0, 0, np.pi, 0], np.float32)
     loss = unoptimised.jit(view_loss)
     assert loss(logits(-0.7), labels) < loss(logits(-0.65), labels) < loss(logits(0), labels)
-    assert abs(Odds({"c": np.exp(logits(-0.72)["c"])}).likeliest_c() - (-0.72 + 0.5j)) < 0.005
+    assert abs(ViewPrior({"c": np.exp(logits(-0.72)["c"])}).likeliest_c() - (-0.72 + 0.5j)) < 0.005
     assert AXES["turn"].centres[soft_labels("turn", np.float32(np.pi)).argmax()] == 0
     labels[0] = KINDS.index("lsystem")
     assert loss(logits(0), labels) == pytest.approx(np.log(3))

@@ -8,7 +8,7 @@ import multiprocessing
 import sys
 import time
 
-from benchmarks.gpu import Finding, run_part, show
+from benchmarks.gpu import Measurement, run_part, show
 
 PARTS = ("renderer", "paper_float32", "paper_bfloat16", "step", "inference")
 _MOST_SECONDS = 570
@@ -23,7 +23,7 @@ def _passes(part: str, small: bool, deadline: float) -> bool:
     result = "out of time" if process.is_alive() else f"{time.monotonic() - started:.0f} s"
     process.kill()
     process.join()
-    show(Finding(f"**All of `{part}`**", result, process.exitcode == 0))
+    show(Measurement(f"**All of `{part}`**", result, process.exitcode == 0))
     return process.exitcode == 0
 
 

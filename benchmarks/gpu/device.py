@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import jax
 
-from benchmarks.gpu import Finding
+from benchmarks.gpu import Measurement
 from ifs_jax.backend import set_up_program
 
 
-def findings(small: bool) -> Iterator[Finding]:
+def measurements(small: bool) -> Iterator[Measurement]:
     set_up_program()
     result = f"{jax.device_count()} x {jax.devices()[0].device_kind}, JAX {jax.__version__}"
-    yield Finding("Device", result, None if small else jax.default_backend() == "gpu")
+    yield Measurement("Device", result, None if small else jax.default_backend() == "gpu")

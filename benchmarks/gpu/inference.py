@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import ifs_jax
-from benchmarks.gpu import Finding
+from benchmarks.gpu import Measurement
 from benchmarks.speed import ROOT, duration
 from ifs_jax.backend import set_up_program
 
@@ -18,12 +18,12 @@ _EXAMPLES: dict[str, str | complex] = {
 _C_TOLERANCE = 0.005
 
 
-def findings(small: bool) -> Iterator[Finding]:
+def measurements(small: bool) -> Iterator[Measurement]:
     set_up_program()
     for name, truth in _EXAMPLES.items():
         first, second = (ifs_jax.infer(ROOT / "examples" / name) for _ in range(2))
         result = f"{second.verdict} in {duration(second.seconds)}, and {duration(first.seconds)} the first time"
-        yield Finding(f"`infer examples/{name}`", result, _is_right(first, truth) and _is_right(second, truth))
+        yield Measurement(f"`infer examples/{name}`", result, _is_right(first, truth) and _is_right(second, truth))
 
 
 def _is_right(answer: ifs_jax.Answer, truth: str | complex) -> bool:

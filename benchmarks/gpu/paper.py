@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import jax
 
-from benchmarks.gpu import Finding
+from benchmarks.gpu import Measurement
 from benchmarks.gpu.trainer import Trainer, finite, identical, on_devices, set_up
 from benchmarks.speed import duration, timed
 from configs import semi, smoke
@@ -14,7 +14,7 @@ from ifs_jax.devices import spread
 _TIMED_STEPS = 20
 
 
-def findings(small: bool, precision: str) -> Iterator[Finding]:
+def measurements(small: bool, precision: str) -> Iterator[Measurement]:
     set_up()
     config = (smoke if small else semi).get_config()
     config.model.affine_shares, config.train.bfloat16 = 0, precision == "bfloat16"
@@ -30,9 +30,9 @@ def findings(small: bool, precision: str) -> Iterator[Finding]:
     jax.block_until_ready(state)
     seconds = (time.perf_counter() - started) / _TIMED_STEPS
     work = f"{title} in {precision}, {config.train.batch_size} pictures from each source"
-    yield Finding(work, f"{duration(seconds)}, after {duration(compiling)} to compile")
+    yield Measurement(work, f"{duration(seconds)}, after {duration(compiling)} to compile")
     if memory := jax.devices()[0].memory_stats():
-        yield Finding("... its peak memory on the device", f"{memory['peak_bytes_in_use'] / 1e9:.1f} GB")
+        yield Measurement("... its peak memory on the device", f"{memory['peak_bytes_in_use'] / 1e9:.1f} GB")
     yield finite(f"... after {_TIMED_STEPS + 1} steps", state, metrics)
     del state
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import reference
-from benchmarks.gpu import Finding, at_most
+from benchmarks.gpu import Measurement, at_most
 from benchmarks.speed import duration, timed
 from ifs_jax.backend import set_up_program
 from ifs_jax.families.escape_time.plane import frame_grid
 from ifs_jax.families.escape_time.system import Julia, Mandelbrot, sample_julia
 
 
-def findings(small: bool) -> Iterator[Finding]:
+def measurements(small: bool) -> Iterator[Measurement]:
     set_up_program()
     rng = np.random.default_rng(0)
     julias = [sample_julia(rng) for _ in range(3 if small else 20)]
@@ -30,7 +30,7 @@ def findings(small: bool) -> Iterator[Finding]:
     for size, depth in ((512, 30), (512, 1000), (2048, 30)):
         draws = [functools.partial(dataclasses.replace(each, iterations=depth).counts, size, size) for each in julias]
         draws[0]()
-        yield Finding(f"Julia counts, {size:,} px, depth {depth:,}", duration(float(np.mean([*map(timed, draws)]))))
+        yield Measurement(f"Julia counts, {size:,} px, depth {depth:,}", duration(float(np.mean([*map(timed, draws)]))))
 
 
 def _share_wrong(system: Julia) -> float:

@@ -6,14 +6,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from benchmarks.gpu import Finding, at_most
+from benchmarks.gpu import Measurement, at_most
 from benchmarks.gpu.trainer import Trainer, finite, identical, on_devices, set_up
 from configs import smoke
 from ifs_jax.devices import spread
 from ifs_jax.training.phases import LONE_SOURCES
 
 
-def findings(small: bool) -> Iterator[Finding]:
+def measurements(small: bool) -> Iterator[Measurement]:
     set_up()
     factors = np.random.default_rng(0).normal(size=(2, 512, 512)).astype(np.float32)
     exact = np.matmul(*factors.astype(float))
@@ -29,7 +29,9 @@ def findings(small: bool) -> Iterator[Finding]:
     middle, _ = trainer.advance(start, 10)
     end, last = trainer.advance(start, 20)
     yield finite("Small model, 20 steps", end, last)
-    yield Finding("... its loss falls", f"{first['total']:.3g} to {last['total']:.3g}", last["total"] < first["total"])
+    yield Measurement(
+        "... its loss falls", f"{first['total']:.3g} to {last['total']:.3g}", last["total"] < first["total"]
+    )
 
     for head, source in LONE_SOURCES.items():
         batch = spread(trainer.batch._replace(pictures=trainer.batch.pictures[:, trainer.spec.shares(source)]))

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from benchmarks.gpu import Finding
+from benchmarks.gpu import Measurement
 from ifs_jax.backend import set_up_training
 from ifs_jax.data.sources import make_source
 from ifs_jax.devices import everywhere, spread
@@ -58,14 +58,14 @@ def on_devices(state: State) -> State:
     return jax.device_put(jax.tree.map(np.array, state), everywhere())
 
 
-def finite(work: str, *trees: Any) -> Finding:
+def finite(work: str, *trees: Any) -> Measurement:
     count = sum(int((~np.isfinite(leaf)).sum()) for leaf in jax.tree.leaves(trees))
-    return Finding(work, f"{count:,} numbers are not finite", count == 0)
+    return Measurement(work, f"{count:,} numbers are not finite", count == 0)
 
 
-def identical(work: str, first: State, second: State) -> Finding:
+def identical(work: str, first: State, second: State) -> Measurement:
     count = sum(jax.tree.leaves(jax.tree.map(lambda one, other: int((one != other).sum()), first, second)))
-    return Finding(work, f"{count:,} numbers differ", count == 0)
+    return Measurement(work, f"{count:,} numbers differ", count == 0)
 
 
 def _first_batch(config: ConfigDict, spec: ModelSpec) -> Batch:
