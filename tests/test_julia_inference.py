@@ -13,6 +13,7 @@ from benchmarks import reference
 from benchmarks.varied_pictures.kinds import draw_case
 from ifs_jax.cli import main
 from ifs_jax.families.escape_time.search import starts, view
+from ifs_jax.families.escape_time.search.iteration_limit import iteration_limit
 from ifs_jax.reports.text import describe
 
 C = -0.52 + 0.58j
@@ -129,3 +130,14 @@ def test_a_sliver_that_barely_settles_c_is_not_matched_with_a_stretched_neighbou
     truth, picture = draw_case("julia", 2037, 90)
     answer = ifs_jax.infer(picture, family="julia")
     assert answer.verdict == "approximate" or abs(answer.system.c - complex(*truth["c"])) < 0.005
+
+
+@pytest.mark.parametrize("is_resized", [False, True])
+@pytest.mark.parametrize("pixels_out", [0, 0.02, 0.1, 0.4])
+def test_what_is_said_of_the_iteration_limit_is_true_though_the_view_is_slightly_out(pixels_out, is_resized):
+    picture = tinted(reference.escape(grid := plane(-0.5, 1.25), grid, 100)[0], "hot")
+    if is_resized:
+        picture = picture.resize((720, 600), Image.NEAREST).resize(picture.size, Image.LANCZOS)
+    counts, _ = reference.escape(seen := grid + pixels_out * 2.5 / 300, seen, 1024)
+    limit = iteration_limit(counts.astype(int), np.asarray(picture, np.float32))
+    assert limit == (100, None) if pixels_out == is_resized == 0 else 5 < (limit.at_least or limit.iterations) <= 100

@@ -109,3 +109,10 @@ def test_what_nothing_resembles_gets_no_system_unless_a_family_was_named():
     assert (answer.verdict, answer.system) == ("none", None) and "--effort=deep" in describe(answer)
     assert scores == sorted(scores, reverse=True) and scores[0] == answer.score < 0.2
     assert answered(noise, FERN, is_named=True).verdict == "approximate"
+
+
+def test_a_rounded_blob_does_not_resemble_a_polygon():
+    blob, picture = Julia(0.1, 60, 0.65, 0j, palette=("black", "black", "white")), Image.new("RGB", (SIZE, SIZE))
+    ImageDraw.Draw(picture).regular_polygon((SIZE / 2, SIZE / 2, 0.335 * SIZE), 8, fill="white")
+    answer = answered(picture, blob)
+    assert answer.score > 0.5 and answer.verdict == "none"

@@ -15,7 +15,7 @@ from ifs_jax.families import family_named
 from ifs_jax.inference.answer import RUNNERS_UP, Advance, Answer, Candidate, Event, Finding, RunnerUp
 from ifs_jax.inference.scheduler import Scheduler, Step, Task
 from ifs_jax.inference.search import Searcher
-from ifs_jax.inference.verdict import LEAST_RESEMBLANCE, Verifier, merit_among_matches
+from ifs_jax.inference.verdict import Verifier, merit_among_matches
 from ifs_jax.models.network import Network
 from ifs_jax.pictures.boxes import is_blank
 from ifs_jax.pictures.imaging import Box
@@ -91,7 +91,7 @@ class Inference:
             system, *alternatives = (match.system for match in self._alternatives or [best])
             return Answer("match", verifier.score(system), system, box, self._seconds, tuple(alternatives))
         first, *others = self._guesses(pair.region)
-        if first.score < LEAST_RESEMBLANCE and not self._always_answers:
+        if not (self._always_answers or verifier.resembles(first.system)):
             return Answer("none", first.score, None, box, self._seconds, runners_up=(first, *others)[:RUNNERS_UP])
         place = verifier.worst_place(first.system)
         pixel = place and (int(box[0] + place[0] * (box[2] - box[0])), int(box[1] + place[1] * (box[3] - box[1])))

@@ -22,7 +22,9 @@ from ifs_jax.systems import System
 Edges = Float[np.ndarray, "height width 2"]
 
 # Below this score, a system does not resemble the picture.
-LEAST_RESEMBLANCE = 0.5
+_LEAST_RESEMBLANCE = 0.5
+# In pixels of the finest octave, how far a plain shape's edges keep their direction.
+_STRAIGHT = 4
 # The longer side at which a system is drawn, at most, and those at which edges are compared.
 _DRAWN_SIZE, _SCALES = 800, (400, 200, 100)
 # An edge with this share of the mean energy has half its full length.
@@ -48,6 +50,14 @@ class Verifier:
     def score(self, system: System) -> float:
         """From 0 for an unrelated picture to 1: the cosine between the edge fields, averaged over three octaves."""
         return max(float(np.mean(list(map(_cosine, self._own, self._drawn(system))))), 0.0)
+
+    def resembles(self, system: System) -> bool:
+        """A few straight or smooth edges are easy to come near. So the system may leave at most twice as much
+        unexplained as the plain account, that every edge runs straight on for a few pixels.
+        """
+        own = self._own[0]
+        straightness = np.linalg.norm(blur(own, _STRAIGHT), axis=2).sum() / (np.linalg.norm(own, axis=2).sum() + 1e-9)
+        return self.score(system) >= max(_LEAST_RESEMBLANCE, 1 - 2 * (1 - float(straightness)))
 
     def confirms(self, finding: Finding) -> bool:
         """Whether the finest octave agrees, overall and in the worst place. Most need no second drawing to pass."""

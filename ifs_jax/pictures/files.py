@@ -31,8 +31,8 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 def read_picture(path: Path) -> Image.Image:
-    # Pillow refuses twice its own setting, which a phone's largest photograph passes.
-    Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+    # A phone's largest photograph passes Pillow's own limit.
+    Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     pillow_heif.register_heif_opener()
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -41,7 +41,7 @@ class LSystemSearcher(Searcher):
         proposals = [] if is_long_shot else self._seeds(ink, _USUAL_BEAM)
         known = self._known(fitter, proposals, _ONLY_A_MATCH if is_long_shot else _USUAL)
         is_traceable = not is_long_shot and not region.reading.is_solid and ink.is_connected
-        yield Step(ink.tally.take(), known, prior * _IF_CONNECTED**is_traceable)
+        yield Step(ink.tally.take(), known, prior * _IF_CONNECTED ** (is_traceable and not region.reading.has_patches))
         if is_traceable or self.request.is_named:
             yield from _new_grammars(fitter, known, proposals, is_wide=False)
         yield Step(promise=prior, ahead=WIDE_STAGE)

@@ -14,6 +14,8 @@ Colours = Float[np.ndarray, "pixel 3"]
 # A pixel or two can land in the wrong band by rounding alone.
 _FEWEST_WITNESSES = 3
 _HIGHEST_PAPER_LIMIT = 64
+# Out of 255. The ripples that resizing leaves beside an edge are fainter.
+_CLEARLY_OTHER = 12
 
 
 class Limit(NamedTuple):
@@ -38,7 +40,8 @@ def iteration_limit(grid: Int[np.ndarray, "height width"], picture: Float[np.nda
         shown = is_white.sum() >= max(_FEWEST_WITNESSES, (0.9 if is_crisp else 0.1) * deeper.sum())
         return Limit(paper_limit, None if shown else paper_limit)
     if is_crisp:
-        return _crisp_limit(counts, colours, limit)
+        iterations, at_least = _crisp_limit(counts, colours, limit)
+        return Limit(iterations, at_least and min(at_least, _proven(grid, colours)))
     return Limit(limit, _merging_point(np.minimum(counts[inside], limit), colours[inside])[0])
 
 
@@ -68,7 +71,17 @@ def _crisp_limit(counts: Counts, colours: Colours, floor: int) -> Limit:
     limit = floor + int(misplaced[floor:].argmin())
     differs_below = same[limit - 1] < 0.2 * members[limit - 1] and same[limit] > 0.8 * members[limit]
     holds_above = same[limit + 1 :].sum() >= max(_FEWEST_WITNESSES, 0.9 * members[limit + 1 :].sum())
-    return Limit(limit, None if differs_below and holds_above else floor)
+    # Where more pixels are misplaced than lie at the limit, it separates them only by chance.
+    is_clean = misplaced[limit] < members[limit - 1] + members[limit]
+    return Limit(limit, None if differs_below and holds_above and is_clean else floor)
+
+
+def _proven(grid: Int[np.ndarray, "height width"], colours: Colours) -> int:
+    """The count that pixels of another colour than the deepest reach, even if resizing has spread their colour."""
+    surest = cv2.erode(grid.astype(np.uint16), np.ones((7, 7))).ravel()
+    deepest = np.median(colours[surest == surest.max()], axis=0)
+    witnesses = np.sort(surest[abs(colours - deepest).max(1) >= _CLEARLY_OTHER])[-_FEWEST_WITNESSES:]
+    return max(int(witnesses[0]), 1) if len(witnesses) else 1
 
 
 def _paper_limit(lowest: int, counts: Counts, colours: Colours) -> int:
