@@ -248,3 +248,11 @@ def test_what_only_resembles_an_attractor_is_not_matched_as_it(case):
     truth, picture = draw_case(*case)
     answer = ifs_jax.infer(picture, family="affine")
     assert answer.verdict == "approximate" or is_right(answer.to_dict()["system"], truth)
+
+
+def test_a_solid_classic_with_one_map_slightly_changed_gets_that_map():
+    maps = FERN.copy()
+    maps[1, 0] = 0.22
+    answer = ifs_jax.infer(drawn(maps, size=600), family="affine")
+    assert (answer.verdict, answer.system.name) == ("match", "")
+    assert invariants(answer.system.maps)[1, :2] == pytest.approx(invariants(maps)[1, :2], abs=0.005)

@@ -141,3 +141,23 @@ def test_what_is_said_of_the_iteration_limit_is_true_though_the_view_is_slightly
     counts, _ = reference.escape(seen := grid + pixels_out * 2.5 / 300, seen, 1024)
     limit = iteration_limit(counts.astype(int), np.asarray(picture, np.float32))
     assert limit == (100, None) if pixels_out == is_resized == 0 else 5 < (limit.at_least or limit.iterations) <= 100
+
+
+def test_c_of_the_same_phase_escape_a_few_steps_apart_by_the_same_way():
+    def last_steps(c):
+        orbit = [0j]
+        while abs(orbit[-1]) < 2:
+            orbit.append(orbit[-1] ** 2 + c)
+        return len(orbit), orbit[-2]
+
+    count, point = last_steps(c := 0.26 + 0.002j)
+    others = view.pair(starts.same_phase(np.array([c.real, c.imag, *[0] * 8])), view.REAL)
+    counts, points = zip(*map(last_steps, others[5:11]), strict=True)
+    assert sorted(np.subtract(counts, count)) == [-3, -2, -1, 1, 2, 3] and abs(np.subtract(points, point)).max() < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("c", [0.26 + 0.002j, 0.2658 - 0.0026j, 0.28 - 0.0097j])
+def test_near_the_cusp_the_bound_on_c_holds(c):
+    answer = ifs_jax.infer(banded(plane(size=420), c, 300).resize((400, 333), Image.LANCZOS), family="julia")
+    assert answer.verdict == "match" and abs(answer.system.c - c) <= answer.system.c_error

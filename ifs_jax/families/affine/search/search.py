@@ -25,6 +25,8 @@ MOST_MAPS = 8
 _PER_MAP = 1.15
 _NEARLY_DRAWN = 0.15
 _CLASSIC_HEAD_START = 0.05
+# A classic may leave this many times as much detail unexplained as its maps do when they are set free, and this more.
+_CLEAR_LEAD, _FLAWLESS = 1.3, 0.01
 # Misfits. Below the first a fit is worth the next stage, and above the second the figure is not worth more rounds.
 PROMISING, HOPELESS = 0.7, 1.0
 # What it costs to try a classic, run a round of collages, polish a fit, judge one, and fit a map's shading.
@@ -77,9 +79,14 @@ class MapSearch:
                 continue
             free = self._polished(matrices)
             # A variation on a classic does not get its name.
-            if polish.as_attractor(figure, matrices, 0).misfit < 1.3 * free.misfit + 0.015 and free.misfit < HOPELESS:
-                self._named.append(named := finding(AttractorCheck(figure, matrices, is_classic=True), (entry, view)))
-                yield Step(_VERDICT_COST, named if named.matches else None)
+            own = polish.as_attractor(figure, matrices, 0).misfit
+            if own < 1.3 * free.misfit + 0.015 and free.misfit < HOPELESS:
+                named = finding(AttractorCheck(figure, matrices, is_classic=True), (entry, view))
+                # In a solid figure a changed map moves little of the outline, but shows in the detail within.
+                rival = finding(AttractorCheck(figure, free.matrices)) if free.misfit < 0.9 * own else named
+                is_unbeaten = 1 - named.score <= _CLEAR_LEAD * (1 - rival.score) + _FLAWLESS
+                self._named += [named] * is_unbeaten
+                yield Step(_VERDICT_COST, named if named.matches and is_unbeaten else None)
             yield self._judged(free) if len(matrices) <= MOST_MAPS else Step(_POLISH_COST)
 
     def by_collage(self) -> Iterator[Step]:

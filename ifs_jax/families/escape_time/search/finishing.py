@@ -23,6 +23,8 @@ _NO_LOOK_ALIKE = 0.03
 _POOR = 0.3
 _MOST_RIVALS = 24
 _LINGERING = 25
+# Further from the cusp, one step more through the gate makes a plainly different set.
+_CUSP, _NEAR_CUSP, _FAR_WORSE = 0.25, 0.06, 1.6
 # The cost of reading the colours and of the verdict, in steps of an orbit for each channel of a pixel.
 _STEPS_TO_JUDGE = 4000
 # Where the picture barely settles c, a poor fit is often a stretched view of another c.
@@ -58,7 +60,11 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
     sharp = deep_enough(sharp, lead.best)
     best = refine(sharp, lead.best.vector, lead.best.free, 7e-4, 50)
     rivals: list[Candidate] = []
-    if best.misfit > _NO_LOOK_ALIKE and not sharp.mandelbrot and sharp.measure != "dust" and _escapes_slowly(best):
+    has_rivals = not sharp.mandelbrot and sharp.measure != "dust"
+    turned: list[Candidate] = []
+    if has_rivals and best.misfit > EXACT and abs(view.pair(best.vector, view.REAL) - _CUSP) < _NEAR_CUSP:
+        best, *turned = sorted([best, *_other_turns(sharp, best)], key=lambda candidate: candidate.misfit)
+    if has_rivals and best.misfit > _NO_LOOK_ALIKE and _escapes_slowly(best):
         sharp = sharp.but(depth=max(sharp.depth, 256))
         best, misses = refine(sharp, best.vector, best.free, 1, generations=0), 0
         # The poorer the fit, the likelier that a better spiral was overlooked.
@@ -69,7 +75,21 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
                 best = refine(sharp, winner.vector, best.free, 5e-4, 50)
             else:
                 misses += 1
-    return conclude(target, sharp, _simplified(sharp, best), rivals)
+    finding = conclude(target, sharp, _simplified(sharp, best), rivals)
+    return _with_turns_open(finding, best, turned, sharp) if turned else finding
+
+
+def _with_turns_open(finding: Finding, best: Candidate, turned: Sequence[Candidate], sharp: Misfit) -> Finding:
+    """Spirals of other turn counts differ little, and are hard to fit. Unless all are far worse, the count is open."""
+    if not (isinstance(system := finding.system, Julia) and system.c_error):
+        return finding
+    vectors = np.array([each.vector for each in turned])
+    gaps = abs(view.pair(vectors - best.vector, view.REAL))[sharp(vectors) < _FAR_WORSE * best.misfit]
+    if not len(gaps := gaps[gaps > system.c_error]):
+        return finding
+    if gaps.min() > verdict.RIVAL_DISTANCE:
+        return finding._replace(system=system.with_fields(c_error=None), matches=False)
+    return finding._replace(system=system.with_fields(c_error=verdict.C_TOLERANCE))
 
 
 def _escapes_slowly(candidate: Candidate) -> bool:
@@ -86,6 +106,19 @@ def _look_alikes(target: Target, sharp: Misfit, best: Candidate, rng: np.random.
         candidates = successive_halving(quick, candidates, survivors, winners, rng, step=3e-4)
     vectors, _ = candidates
     return [refine(sharp, vector, view.UPRIGHT, 6e-4, 12) for vector in vectors]
+
+
+def _other_turns(sharp: Misfit, best: Candidate) -> list[Candidate]:
+    """The likeliest fits with more or fewer turns in each spiral. Random starts seldom hit their narrow basins."""
+    vectors = starts.same_phase(best.vector)
+    losses = sharp(vectors)
+    hopeful = (vectors[index] for index in np.argsort(losses)[:3] if losses[index] < 2 * best.misfit + 0.1)
+    # The wrong c has bent the view its own way, which takes many steps to undo.
+    rough = (refine(sharp, vector, best.free, 5e-4, 12) for vector in hopeful)
+    return [
+        refine(sharp, each.vector, best.free, 5e-4, 40) if each.misfit < _FAR_WORSE * best.misfit else each
+        for each in rough
+    ]
 
 
 def _simplified(misfit: Loss, best: Candidate) -> Candidate:

@@ -20,7 +20,7 @@ _TILES = 12
 _LEAST_BOUNDARY_PIXELS = 200
 # A match claims c to within the first distance at most, and is tested by a rival at the second.
 C_TOLERANCE = 0.005
-_RIVAL_DISTANCE = 0.004
+RIVAL_DISTANCE = 0.004
 _CLEAR_LEAD, _NOISE = 1.06, 0.001
 # Resizing, JPEG and unknown colourings bias c by more than the fit shows.
 _SAFETY = 5
@@ -70,20 +70,20 @@ def error_in_c(misfit: Loss, best: Candidate, others: Sequence[Candidate] = ()) 
 
     def pushed_out(vectors: Vectors) -> Vectors:
         offsets = vectors[:, view.C] - best.vector[:2] + 1e-12
-        shortfall = np.maximum(_RIVAL_DISTANCE / np.linalg.norm(offsets, axis=1, keepdims=True) - 1, 0)
+        shortfall = np.maximum(RIVAL_DISTANCE / np.linalg.norm(offsets, axis=1, keepdims=True) - 1, 0)
         return vectors + offsets * shortfall @ effects / effects[0, 0]
 
     rival = refine(lambda vectors: misfit(pushed_out(vectors)), best.vector, best.free, 0.003, 8 * len(best.free))
     allowed = _CLEAR_LEAD * best.misfit + _NOISE
     gaps = [abs(view.pair(other.vector - best.vector, view.REAL)) for other in others if other.misfit <= allowed]
-    if rival.misfit <= allowed or max(gaps, default=0) > _RIVAL_DISTANCE:
+    if rival.misfit <= allowed or max(gaps, default=0) > RIVAL_DISTANCE:
         return None
     # The rival lies in the direction that the picture settles least.
     shares = 0.6 ** np.arange(16)
     moves = shares[:, None] * (pushed_out(rival.vector[None]) - best.vector)
     is_worse = np.minimum(misfit(best.vector + moves), misfit(best.vector - moves)) > allowed
     is_worse[0] = True
-    error = _RIVAL_DISTANCE * shares[np.logical_and.accumulate(is_worse)].min()
+    error = RIVAL_DISTANCE * shares[np.logical_and.accumulate(is_worse)].min()
     bound = min(float(np.max([_SAFETY * error, *gaps])), C_TOLERANCE)
     return round(bound, decimals(bound))
 
