@@ -16,8 +16,8 @@ from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.tensorflow_on_cpu import tf, tfds
 from ifs_jax.errors import InputError
 from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.captions import from_caption
 from ifs_jax.families.lsystem.grammar import sample_challenging
-from ifs_jax.formats.captions import from_caption
 from ifs_jax.models.spec import PARADIGMS, ModelSpec
 
 

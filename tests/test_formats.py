@@ -8,10 +8,10 @@ from strategies import julias, lsystems, mandelbrots
 
 from ifs_jax import load, save
 from ifs_jax.errors import InputError
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.catalogue import own_grammars
 from ifs_jax.families.lsystem.grammar import paper_system
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats import captions
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.library import read_library
 from ifs_jax.formats.system_files import system_from_dict, system_to_dict

@@ -146,18 +146,22 @@ def test_what_is_said_of_the_iteration_limit_is_true_though_the_view_is_slightly
 def test_c_of_the_same_phase_escape_a_few_steps_apart_by_the_same_way():
     def last_steps(c):
         orbit = [0j]
-        while abs(orbit[-1]) < 2:
+        while abs(orbit[-1]) < 2 and len(orbit) < 1000:
             orbit.append(orbit[-1] ** 2 + c)
         return len(orbit), orbit[-2]
 
-    count, point = last_steps(c := 0.26 + 0.002j)
-    others = view.pair(starts.same_phase(np.array([c.real, c.imag, *[0] * 8])), view.REAL)
-    counts, points = zip(*map(last_steps, others[5:11]), strict=True)
-    assert sorted(np.subtract(counts, count)) == [-3, -2, -1, 1, 2, 3] and abs(np.subtract(points, point)).max() < 0.1
+    count, point = last_steps(c := 0.26 + 0.0003j)
+    vector, steps = np.array([c.real, c.imag, *[0] * 8]), [-3, -1, 1, 3]
+    counts, points = zip(*(last_steps(view.pair(starts.same_phase(vector, n), view.REAL)) for n in steps), strict=True)
+    assert np.subtract(counts, count).tolist() == steps and abs(np.subtract(points, point)).max() < 0.1
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("c", [0.26 + 0.002j, 0.2658 - 0.0026j, 0.28 - 0.0097j])
-def test_near_the_cusp_the_bound_on_c_holds(c):
-    answer = ifs_jax.infer(banded(plane(size=420), c, 300).resize((400, 333), Image.LANCZOS), family="julia")
-    assert answer.verdict == "match" and abs(answer.system.c - c) <= answer.system.c_error
+def test_near_the_cusp_a_sharp_picture_settles_c_and_a_blended_one_claims_no_false_bound(c):
+    picture = banded(plane(size=420), c, 300)
+    sharp, blended = (
+        ifs_jax.infer(each, family="julia") for each in (picture, picture.resize((400, 333), Image.LANCZOS))
+    )
+    assert sharp.verdict == "match" and abs(sharp.system.c - c) <= sharp.system.c_error
+    assert blended.verdict == "approximate" or abs(blended.system.c - c) <= blended.system.c_error

@@ -9,8 +9,8 @@ import pytest
 from benchmarks import reference
 from ifs_jax.data.sources import make_source
 from ifs_jax.errors import InputError
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats import captions
 from ifs_jax.formats.system_files import system_to_dict
 
 TRANSLATED = {

@@ -9,7 +9,7 @@ import unoptimised
 from jax.flatten_util import ravel_pytree
 
 from configs import semi, smoke
-from ifs_jax.formats import captions
+from ifs_jax.families.lsystem import captions
 from ifs_jax.models.autoencoder import SEQUENCE_DECODERS, initialise, parameter_count, variable_shapes
 from ifs_jax.models.beam import beam_search
 from ifs_jax.models.caption_syntax import SHORTEST_CAPTION

@@ -5,10 +5,9 @@ import pytest
 
 from ifs_jax.data.grammar_stream import LONGEST_CAPTION, in_any_pose, with_random_grammars
 from ifs_jax.errors import InputError
-from ifs_jax.families.lsystem import random_grammars
+from ifs_jax.families.lsystem import captions, random_grammars
 from ifs_jax.families.lsystem.random_grammars import FEWEST_STROKES, KINDS, MOST_STROKES, sample_grammar
 from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
-from ifs_jax.formats import captions
 from ifs_jax.models.loading import load_network
 from ifs_jax.pictures.foreground import Separation
 from ifs_jax.training.settings import check_settings, model_spec

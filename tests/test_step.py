@@ -12,8 +12,8 @@ from configs import smoke
 from ifs_jax.data.affine_pictures import affine_example
 from ifs_jax.devices import everywhere
 from ifs_jax.families.escape_time.system import sample_julia
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.catalogue import own_grammars
-from ifs_jax.formats import captions
 from ifs_jax.models.autoencoder import AutoEncoder, Batch, variable_shapes
 from ifs_jax.models.encoders import ENCODERS
 from ifs_jax.models.network import Network

@@ -42,7 +42,9 @@ def _sheet(rows: list[Row]) -> Image.Image:
     for place, row in enumerate(rows):
         left, top = place % _COLUMNS * width + _GAP // 2, place // _COLUMNS * height + _GAP // 2
         picture = draw_case(row["kind"], row["seed"], row["index"])[1]
-        for side, panel in enumerate((picture, render(row["system"], max(picture.size)))):
+        for side, panel in enumerate(
+            (picture, render(row["system"] or row["runners_up"][0]["system"], max(picture.size)))
+        ):
             sheet.paste(ImageOps.pad(panel, (_PANEL - 2,) * 2, color="#d8d8d8"), (left + side * _PANEL, top))
         outcome = f"{row['verdict']}, score {row['score']:.2f}, {'right' if row['right'] else 'wrong'}"
         ImageDraw.Draw(sheet).text((left, top + _PANEL), f"{_sort_of(row)}\n{outcome}", "black", font_size=13)
@@ -53,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     rows = [json.loads(line) for line in parser.parse_args().results.read_text().splitlines()]
-    rows = sorted((row for row in rows if row["method"] == "both" and row["system"]), key=lambda row: row["index"])
+    rows = sorted((row for row in rows if row["method"] == "both" and row["score"]), key=lambda row: row["index"])
 
     def first(counts: dict[str, int], right: bool, match: bool) -> list[Row]:
         return _first_of_each_sort(rows, counts, lambda r: (r["right"], r["verdict"] == "match") == (right, match))

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from jaxtyping import Int, UInt8
 
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.random_grammars import MOST_SYMBOLS, Rng, sample_grammar
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats import captions
 
 Pictures = UInt8[np.ndarray, "batch size size 3"]
 Tokens = Int[np.ndarray, "batch token"]

@@ -20,8 +20,8 @@ from ifs_jax.data.splits import julia_splits, lsystem_splits
 from ifs_jax.data.views import view_example
 from ifs_jax.errors import InputError
 from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats import captions
 from ifs_jax.models.heads import parameters_of
 from ifs_jax.pictures.files import picture_files, read_picture
 

@@ -12,10 +12,10 @@ from ml_collections import ConfigDict
 from ifs_jax.data.rows import Rows
 from ifs_jax.errors import InputError
 from ifs_jax.families.escape_time.system import Julia, sample_julia
+from ifs_jax.families.lsystem.captions import captioned, from_caption
 from ifs_jax.families.lsystem.catalogue import grammars_in, own_grammars
 from ifs_jax.families.lsystem.grammar import sample_challenging
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats.captions import captioned, from_caption
 from ifs_jax.formats.files import blaming, json_values, read_json, read_text
 from ifs_jax.models.heads import julia_from_parameters, parameters_of
 

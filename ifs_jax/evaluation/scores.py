@@ -13,8 +13,8 @@ from ifs_jax.evaluation.perceptual import Lpips
 from ifs_jax.families.affine.attractor import chaos_game
 from ifs_jax.families.affine.system import Affine
 from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.lsystem.captions import to_caption
 from ifs_jax.families.lsystem.system import LSystem
-from ifs_jax.formats.captions import to_caption
 from ifs_jax.models.heads import JULIA_PARAMETERS, parameters_of
 from ifs_jax.parallel import thread_map
 from ifs_jax.systems import System

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ifs_jax.data.pipeline import Dataset
-from ifs_jax.formats.captions import from_caption
+from ifs_jax.families.lsystem.captions import from_caption
 from ifs_jax.models.affine_head import affine_in_frame
 from ifs_jax.models.heads import julia_from_parameters
 from ifs_jax.systems import System

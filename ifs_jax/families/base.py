@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ifs_jax.errors import InputError
+from ifs_jax.formats.exports import Export
 from ifs_jax.formats.fractint_blocks import Block
 from ifs_jax.systems import System
 
@@ -19,16 +20,6 @@ if TYPE_CHECKING:
 Own = TypeVar("Own", bound=System)
 
 _HALVINGS = 8
-
-
-class Export(NamedTuple):
-    """A file format of another program. `write` takes the system, a name for it, and the picture's size."""
-
-    program: str
-    write: Callable[[Any, str, int], str]
-    has_size: bool = False
-    # Whether the file is short enough to be worth making for a report.
-    is_short: Callable[[Any], bool] = lambda _: True
 
 
 class Variation(NamedTuple):

@@ -14,6 +14,9 @@ from pydantic import ValidationError
 from ifs_jax.errors import InputError
 
 MAX_FILE_BYTES = 64 << 20
+_PICTURE_ENDINGS = """.png .apng .jpg .jpeg .jpe .jfif .jp2 .j2k .jpf .jpx .webp .avif .heic .heif .hif .gif .bmp
+    .tif .tiff .ppm .pgm .pbm .pnm .tga .pcx .psd .qoi .ico .svg .svgz .pdf"""
+PICTURE_ENDINGS = frozenset(_PICTURE_ENDINGS.split())
 
 
 @contextlib.contextmanager

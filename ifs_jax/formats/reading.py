@@ -8,11 +8,10 @@ from typing import Any
 from ifs_jax.errors import InputError
 from ifs_jax.families import all_families
 from ifs_jax.formats.entries import Entry
-from ifs_jax.formats.files import blaming, json_values, read_text
+from ifs_jax.formats.files import PICTURE_ENDINGS, blaming, json_values, read_text
 from ifs_jax.formats.fractint_blocks import Block, entries
 from ifs_jax.formats.pngs import system_text_in
 from ifs_jax.formats.system_files import system_from_dict
-from ifs_jax.pictures.files import ENDINGS
 from ifs_jax.systems import System
 
 
@@ -27,7 +26,7 @@ def read_entries(path: Path) -> list[Entry]:
     with blaming(path):
         if ending not in readers and any(ending in family.exports for family in all_families()):
             raise InputError(f"{ending} files are written, but not read; use the system's .json or .png")
-        text = system_text_in(path) if ending in ENDINGS else read_text(path)
+        text = system_text_in(path) if ending in PICTURE_ENDINGS else read_text(path)
         found = entries(text, path, readers[ending]) if ending in readers else _json_entries(json_values(text), path)
         if not found:
             raise InputError("holds no system")

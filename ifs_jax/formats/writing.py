@@ -8,7 +8,7 @@ from PIL import Image
 
 from ifs_jax.errors import InputError, printable
 from ifs_jax.families import family_named
-from ifs_jax.families.base import Export
+from ifs_jax.formats.exports import Export
 from ifs_jax.formats.files import replacing
 from ifs_jax.formats.pngs import write_png
 from ifs_jax.formats.system_files import system_text

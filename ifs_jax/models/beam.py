@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from ifs_jax.formats.captions import PAD, VOCABULARY
+from ifs_jax.families.lsystem.captions import PAD, VOCABULARY
 from ifs_jax.models.caption_syntax import allowed_tokens, empty_prefix, extend
 
 Step = Callable[[Any, Int[Array, " beam"]], tuple[Any, Float[Array, "beam vocabulary"]]]

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int
 
+from ifs_jax.families.lsystem.captions import BEGIN, END, LETTERS, NUMBERS, PAD, TOKEN, VOCABULARY
 from ifs_jax.families.lsystem.turtle import COMMANDS
-from ifs_jax.formats.captions import BEGIN, END, LETTERS, NUMBERS, PAD, TOKEN, VOCABULARY
 
 
 def _mask(*words: str) -> Bool[np.ndarray, " vocabulary"]:

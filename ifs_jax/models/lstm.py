@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from ifs_jax.formats.captions import BEGIN, VOCABULARY
+from ifs_jax.families.lsystem.captions import BEGIN, VOCABULARY
 from ifs_jax.models.encoders.layers import Features
 from ifs_jax.models.spec import ModelSpec
 

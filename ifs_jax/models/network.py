@@ -11,9 +11,9 @@ from scipy.special import softmax
 
 from ifs_jax.errors import InputError
 from ifs_jax.families.affine.system import Affine
+from ifs_jax.families.lsystem import captions
 from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.families.lsystem.turtle import MAX_OPEN_BRACKETS, MAX_SYMBOLS
-from ifs_jax.formats import captions
 from ifs_jax.models.affine_head import Slots, likely_affines
 from ifs_jax.models.autoencoder import AutoEncoder, Pixels, Variables
 from ifs_jax.models.beam import beam_search

@@ -11,14 +11,11 @@ from jaxtyping import Shaped
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ifs_jax.errors import InputError, cause_of, printable
-from ifs_jax.formats.files import files_in
+from ifs_jax.formats.files import PICTURE_ENDINGS, files_in
 from ifs_jax.pictures.vector import RASTERISERS
 
 # The largest picture that `render` makes.
 MAX_PIXELS = 16_384**2
-_PIXEL_ENDINGS = """.png .apng .jpg .jpeg .jpe .jfif .jp2 .j2k .jpf .jpx .webp .avif .heic .heif .hif .gif .bmp
-    .tif .tiff .ppm .pgm .pbm .pnm .tga .pcx .psd .qoi .ico"""
-ENDINGS = frozenset([*_PIXEL_ENDINGS.split(), *RASTERISERS])
 # In these, several frames are an animation. In the others they are pages, layers or thumbnails.
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 # An animation's last frame is built on all the others.
@@ -27,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 def picture_files(folder: Path) -> list[Path]:
-    return files_in(folder, ENDINGS)
+    return files_in(folder, PICTURE_ENDINGS)
 
 
 def read_picture(path: Path) -> Image.Image:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from PIL import Image
 
-from ifs_jax.errors import InputError
+from ifs_jax.errors import InputError, cause_of
 from ifs_jax.formats.files import MAX_FILE_BYTES
 
 # The longer side in pixels. A figure is often only a part of a PDF's page.
@@ -29,8 +29,14 @@ def _svg(path: Path) -> tuple[Image.Image, str]:
     root = ElementTree.fromstring(content)
     remark = "links to other pictures, which are left out" if _cut_links(root) else ""
     text = ElementTree.tostring(root, "unicode")
-    # Without fonts, no other file is opened, and captions are not drawn.
-    png = resvg_py.svg_to_bytes(text, width=_SVG_SIZE, height=_SVG_SIZE, dpi=96, skip_system_fonts=True)
+    try:
+        # Without fonts, no other file is opened, and captions are not drawn.
+        png = resvg_py.svg_to_bytes(text, width=_SVG_SIZE, height=_SVG_SIZE, dpi=96, skip_system_fonts=True)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        # A panic in Rust is no Exception.
+        raise InputError(f"cannot be drawn: {cause_of(error)}") from error
     return Image.open(io.BytesIO(png)), remark
 
 

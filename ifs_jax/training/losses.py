@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, ArrayLike, Float, Int, UInt8
 
-from ifs_jax.formats.captions import PAD
+from ifs_jax.families.lsystem.captions import PAD
 from ifs_jax.models.autoencoder import Batch, Outputs
 from ifs_jax.models.heads import JULIA_DEVIATION
 from ifs_jax.models.view_head import KINDS, LABELS, VIEW_AXES, Logits, soft_labels

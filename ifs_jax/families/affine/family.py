@@ -11,7 +11,8 @@ from ifs_jax.errors import InputError
 from ifs_jax.families.affine import attractor, catalogue, flame_files, ifs_files
 from ifs_jax.families.affine.system import Affine
 from ifs_jax.families.affine.variations import bent, other_maps, slack
-from ifs_jax.families.base import Export, Family, Variation, evenly_chosen, real
+from ifs_jax.families.base import Family, Variation, evenly_chosen, real
+from ifs_jax.formats.exports import Export
 
 if TYPE_CHECKING:
     from ifs_jax.inference.search import Request, Searcher

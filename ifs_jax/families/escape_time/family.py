@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ifs_jax.families.base import Export, Family, Film, Variation
+from ifs_jax.families.base import Family, Film, Variation
 from ifs_jax.families.escape_time import par_files
 from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot, decimals
+from ifs_jax.formats.exports import Export
 from ifs_jax.formats.typed import typed_c
 from ifs_jax.systems.detail import detailed_place
 

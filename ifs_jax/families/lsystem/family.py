@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ifs_jax.families.base import Export, Family, Variation, evenly_chosen
+from ifs_jax.families.base import Family, Variation, evenly_chosen
 from ifs_jax.families.lsystem import catalogue, l_reading, l_writing, library, svg_files
 from ifs_jax.families.lsystem.grammar import START, Grammar
 from ifs_jax.families.lsystem.system import PIXEL_LINE_WIDTH, LSystem
 from ifs_jax.families.lsystem.variations import other_grammar, reach_of_angle
+from ifs_jax.formats.exports import Export
 
 if TYPE_CHECKING:
     from ifs_jax.inference.search import Request, Searcher

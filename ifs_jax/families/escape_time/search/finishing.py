@@ -1,7 +1,7 @@
 """From a promising candidate to a finding: a close fit, a plain view, and the verdict."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _MOST_RIVALS = 24
 _LINGERING = 25
 # Further from the cusp, one step more through the gate makes a plainly different set.
 _CUSP, _NEAR_CUSP, _FAR_WORSE = 0.25, 0.06, 1.6
+_MOST_TURNS = 12
 # The cost of reading the colours and of the verdict, in steps of an orbit for each channel of a pixel.
 _STEPS_TO_JUDGE = 4000
 # Where the picture barely settles c, a poor fit is often a stretched view of another c.
@@ -64,6 +65,7 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
     turned: list[Candidate] = []
     if has_rivals and best.misfit > EXACT and abs(view.pair(best.vector, view.REAL) - _CUSP) < _NEAR_CUSP:
         best, *turned = sorted([best, *_other_turns(sharp, best)], key=lambda candidate: candidate.misfit)
+        best = refine(sharp, best.vector, best.free, 3e-4, 40)
     if has_rivals and best.misfit > _NO_LOOK_ALIKE and _escapes_slowly(best):
         sharp = sharp.but(depth=max(sharp.depth, 256))
         best, misses = refine(sharp, best.vector, best.free, 1, generations=0), 0
@@ -87,7 +89,7 @@ def _with_turns_open(finding: Finding, best: Candidate, turned: Sequence[Candida
     gaps = abs(view.pair(vectors - best.vector, view.REAL))[sharp(vectors) < _FAR_WORSE * best.misfit]
     if not len(gaps := gaps[gaps > system.c_error]):
         return finding
-    if gaps.min() > verdict.RIVAL_DISTANCE:
+    if gaps.max() > verdict.RIVAL_DISTANCE:
         return finding._replace(system=system.with_fields(c_error=None), matches=False)
     return finding._replace(system=system.with_fields(c_error=verdict.C_TOLERANCE))
 
@@ -108,17 +110,20 @@ def _look_alikes(target: Target, sharp: Misfit, best: Candidate, rng: np.random.
     return [refine(sharp, vector, view.UPRIGHT, 6e-4, 12) for vector in vectors]
 
 
-def _other_turns(sharp: Misfit, best: Candidate) -> list[Candidate]:
-    """The likeliest fits with more or fewer turns in each spiral. Random starts seldom hit their narrow basins."""
-    vectors = starts.same_phase(best.vector)
-    losses = sharp(vectors)
-    hopeful = (vectors[index] for index in np.argsort(losses)[:3] if losses[index] < 2 * best.misfit + 0.1)
-    # The wrong c has bent the view its own way, which takes many steps to undo.
-    rough = (refine(sharp, vector, best.free, 5e-4, 12) for vector in hopeful)
-    return [
-        refine(sharp, each.vector, best.free, 5e-4, 40) if each.misfit < _FAR_WORSE * best.misfit else each
-        for each in rough
-    ]
+def _other_turns(sharp: Misfit, best: Candidate) -> Iterator[Candidate]:
+    """Fits with ever more turns in each spiral, and ever fewer, for as long as they are near the best.
+
+    Random starts seldom hit their narrow basins. Each starts from the last, since a wrong c bends the view its own way.
+    """
+    for steps in (1, -1):
+        last, failures = best, 0
+        for _ in range(_MOST_TURNS):
+            last = refine(sharp, starts.same_phase(last.vector, steps), best.free, 4e-4, 20)
+            yield last
+            best = min(best, last, key=lambda candidate: candidate.misfit)
+            failures = failures + 1 if last.misfit > _FAR_WORSE * best.misfit else 0
+            if failures == 2 or abs(view.pair(last.vector - best.vector, view.REAL)) > verdict.RIVAL_DISTANCE:
+                break
 
 
 def _simplified(misfit: Loss, best: Candidate) -> Candidate:

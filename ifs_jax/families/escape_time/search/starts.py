@@ -14,7 +14,6 @@ from ifs_jax.models.view_head import AXES
 Rng = np.random.Generator
 # From this zoom on, the picture may show only a part of the set.
 CLOSE_UP = np.log(1.3)
-_MOST_STEPS = 8
 
 
 def paper_starts(count: int, guess: Vector | None, rng: Rng) -> Starts:
@@ -96,18 +95,17 @@ def starts_near(count: int, vector: Vector, rng: Rng) -> Starts:
     return vectors, freedom_of(count, view.C)
 
 
-def same_phase(vector: Vector) -> Vectors:
-    """The c that have the same Lavaurs phase at the cusp, in the same view.
+def same_phase(vector: Vector, steps: int) -> Vector:
+    """The c of the same Lavaurs phase at the cusp, in the same view.
 
-    Their orbits take a few steps more or fewer through the gate between the two fixed points, and then go on alike.
+    Its orbit takes so many more steps through the gate between the two fixed points, and then goes on alike.
     """
     turn = np.log(1 - np.sqrt(1 - 4 * view.pair(vector, view.REAL)) + 1e-12) / (2j * np.pi)
-    steps = np.delete(np.arange(-_MOST_STEPS, _MOST_STEPS + 1), _MOST_STEPS)
-    # The passage takes 1 / turn steps.
-    multipliers = np.exp(2j * np.pi * turn / (1 + steps * turn))
-    vectors = np.tile(vector, (len(steps), 1))
-    view.set_pair(vectors, view.REAL, multipliers / 2 - multipliers**2 / 4)
-    return vectors
+    # The passage takes 1 / turn steps, whichever way round it goes.
+    multiplier = np.exp(2j * np.pi * turn / (1 + steps * turn * np.copysign(1, turn.real)))
+    other = vector.copy()
+    view.set_pair(other, view.REAL, multiplier / 2 - multiplier**2 / 4)
+    return other
 
 
 def neighbours(count: int, finalists: Vectors, rng: Rng) -> Starts:
