@@ -24,7 +24,9 @@ _POOR = 0.3
 _MOST_RIVALS = 24
 _LINGERING = 25
 # Further from the cusp, one step more through the gate makes a plainly different set.
-_CUSP, _NEAR_CUSP, _FAR_WORSE = 0.25, 0.06, 1.6
+_CUSP, _NEAR_CUSP = 0.25, 0.06
+# Beside the best misfit: that of other turn counts beyond the tolerance on c, and within it, where they differ least.
+_CLEARLY_WORSE, _FAR_WORSE = 1.2, 1.6
 _MOST_TURNS = 12
 # The cost of reading the colours and of the verdict, in steps of an orbit for each channel of a pixel.
 _STEPS_TO_JUDGE = 4000
@@ -86,12 +88,12 @@ def _with_turns_open(finding: Finding, best: Candidate, turned: Sequence[Candida
     if not (isinstance(system := finding.system, Julia) and system.c_error):
         return finding
     vectors = np.array([each.vector for each in turned])
-    gaps = abs(view.pair(vectors - best.vector, view.REAL))[sharp(vectors) < _FAR_WORSE * best.misfit]
-    if not len(gaps := gaps[gaps > system.c_error]):
-        return finding
-    if gaps.max() > verdict.RIVAL_DISTANCE:
+    gaps, ratios = abs(view.pair(vectors - best.vector, view.REAL)), sharp(vectors) / best.misfit
+    is_far = gaps > verdict.RIVAL_DISTANCE
+    if (is_far & (ratios < _CLEARLY_WORSE)).any():
         return finding._replace(system=system.with_fields(c_error=None), matches=False)
-    return finding._replace(system=system.with_fields(c_error=verdict.C_TOLERANCE))
+    is_open = (~is_far & (gaps > system.c_error) & (ratios < _FAR_WORSE)).any()
+    return finding._replace(system=system.with_fields(c_error=verdict.C_TOLERANCE)) if is_open else finding
 
 
 def _escapes_slowly(candidate: Candidate) -> bool:
