@@ -24,6 +24,8 @@ RIVAL_DISTANCE = 0.004
 _CLEAR_LEAD, _NOISE = 1.06, 0.001
 # Resizing, JPEG and unknown colourings bias c by more than the fit shows.
 _SAFETY = 5
+# Where they leave more than this share unexplained, the bias can reach this distance however sharp the fit is.
+_INEXACT, _LEAST_BIAS = 0.01, 5e-5
 
 
 class Agreement(NamedTuple):
@@ -84,7 +86,7 @@ def error_in_c(misfit: Loss, best: Candidate, others: Sequence[Candidate] = ()) 
     is_worse = np.minimum(misfit(best.vector + moves), misfit(best.vector - moves)) > allowed
     is_worse[0] = True
     error = RIVAL_DISTANCE * shares[np.logical_and.accumulate(is_worse)].min()
-    bound = min(float(np.max([_SAFETY * error, *gaps])), C_TOLERANCE)
+    bound = min(float(np.max([_SAFETY * error, _LEAST_BIAS * (best.misfit > _INEXACT), *gaps])), C_TOLERANCE)
     return round(bound, decimals(bound))
 
 
