@@ -30,8 +30,11 @@ from ifs_jax.inference.solver import Solver
 from ifs_jax.models.loading import load_network
 
 Row = dict[str, Any]
-COUNTS = {"julia": 330, "mandelbrot": 70, "classic": 300, "near-miss": 110, "other-escape": 100, "distractor": 90}
-AFFINE_COUNTS = {"affine": 100, "affine-classic": 60, "affine-near-miss": 30, "silhouette": 20}
+# 700 ordinary pictures, and 300 near misses.
+COUNTS = {"julia": 230, "mandelbrot": 50, "classic": 190, "affine": 70, "affine-classic": 45}
+COUNTS |= {"other-escape": 50, "distractor": 50, "silhouette": 15}
+COUNTS |= {"near-miss": 60, "affine-near-miss": 50, "small-copy": 40, "cusp": 50, "bent": 40, "cut": 40}
+COUNTS |= {"solid-pieces": 20}
 METHODS = ("both", "network", "search")
 # What the summary groups by: facts of the truth that have a few values, and ones that hold or not.
 _TRAITS = ("look", "framing", "sort", "change")
@@ -133,7 +136,7 @@ def summary(rows: Sequence[Row]) -> str:
         "github",
         floatfmt=".1f",
     )
-    settled = [row for row in rows if row["kind"] == "julia" and (row["system"] or {}).get("c_error")]
+    settled = [row for row in rows if row["truth"]["family"] == "julia" and (row["system"] or {}).get("c_error")]
     if not settled:
         return table
     errors = np.array([abs(complex(*row["system"]["c"]) - complex(*row["truth"]["c"])) for row in settled])
@@ -152,12 +155,12 @@ def main() -> None:
     parser.add_argument("--effort", choices=("normal", "deep"), default="normal")
     parser.add_argument("--family", help="tell the solver the family")
     parser.add_argument("--no-catalogue", dest="catalogue", action="store_false")
-    amounts, usual = parser.add_mutually_exclusive_group(), COUNTS | AFFINE_COUNTS
-    amounts.add_argument("--kinds", nargs="+", choices=KINDS, default=COUNTS, help=f"with these counts: {usual}")
+    amounts = parser.add_mutually_exclusive_group()
+    amounts.add_argument("--kinds", nargs="+", choices=KINDS, default=COUNTS, help=f"with these counts: {COUNTS}")
     amounts.add_argument("--count", nargs="+", default=[], metavar="KIND=N")
     options = parser.parse_args()
     counts = {kind: int(count) for kind, count in (text.split("=") for text in options.count)}
-    counts = counts or {kind: usual[kind] for kind in options.kinds}
+    counts = counts or {kind: COUNTS[kind] for kind in options.kinds}
     wanted = [
         Task.of(vars(options) | {"kind": kind, "index": index}) for kind in counts for index in range(counts[kind])
     ]

@@ -25,7 +25,10 @@ def is_right(system: dict[str, Any] | None, truth: dict[str, Any]) -> bool:
     """A Julia set needs its c, a Mandelbrot view its centre, and a figure its shape in any pose.
 
     An L-system and affine maps may stand for each other. Where the truth is affine, a pose includes stretch and shear.
+    A cloud of dots never stands for solid pieces.
     """
+    if system and system.get("points") and truth.get("look") == "polygons":
+        return False
     if system and {system["family"], truth["family"]} <= {"lsystem", "affine"}:
         stretch = truth["family"] == "affine"
         try:

@@ -52,6 +52,15 @@ def affine_classic(rng: np.random.Generator) -> Case:
     return _case(entry, maps, rng)
 
 
+def solid_pieces(rng: np.random.Generator) -> Case:
+    """A classic of several maps after only two to four rounds, so that its pieces are large and solid."""
+    while True:
+        maps = np.array((entry := _famous(rng))["maps"], float)
+        lengths = np.linalg.svd(linear_parts(maps), compute_uv=False)
+        if np.allclose(lengths[:, 0], lengths[:, 1], atol=1e-3) and lengths.max() < 0.51:
+            return _case(entry, maps, rng, int(rng.integers(2, 5)))
+
+
 def affine_near_miss(rng: np.random.Generator) -> Case:
     """A classic with one coefficient a little off, a small map more, or its smallest map less."""
     while True:

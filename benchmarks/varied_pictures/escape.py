@@ -30,7 +30,9 @@ class Orbits(NamedTuple):
 
 
 @numba.njit(cache=True)
-def _follow(starts: Plane, offsets: Plane, depth: int, radius: float, formula: int, sweeps: bool) -> Orbits:
+def _follow(
+    starts: Plane, offsets: Plane, depth: int, radius: float, formula: int, sweeps: bool, cubic: complex = 0j
+) -> Orbits:
     out = Orbits(np.zeros(starts.shape, np.int64), starts.copy(), starts.copy(), np.zeros(starts.shape))
     for pixel in np.ndindex(starts.shape):
         z, c, slope, nearest, count = complex(starts[pixel]), offsets[pixel], 1 + 0j, np.inf, 0
@@ -42,7 +44,7 @@ def _follow(starts: Plane, offsets: Plane, depth: int, radius: float, formula: i
                 z = complex(abs(z.real), abs(z.imag))
             elif formula == TRICORN:
                 z = z.conjugate()
-            factor = z if formula == CUBIC else z * z if formula == QUARTIC else 1 + 0.04 * z * (formula == WARPED)
+            factor = z if formula == CUBIC else z * z if formula == QUARTIC else 1 + cubic * z
             z = z * z * factor + c
         out.counts[pixel], out.last[pixel], out.slope[pixel], out.nearest[pixel] = count, z, slope, nearest**0.5
     return out
@@ -81,14 +83,18 @@ def _two_tone(inked: Bool[np.ndarray, "height width"] | Float[np.ndarray, "heigh
     return (paper + (ink - paper) * inked[..., None]).astype(np.uint8)
 
 
-def _coloured(plane: Plane, c: complex | None, formula: int, rng: Rng) -> tuple[Image.Image, str]:
+def _coloured(
+    plane: Plane, c: complex | None, formula: int, rng: Rng, cubic: complex = 0.04
+) -> tuple[Image.Image, str]:
     """The picture, and the name of its look. With no c, each point is its own."""
     depth = int(rng.choice([30, 50, 100, 256, 500, 1000, 10_000], p=[0.1, 0.15, 0.25, 0.25, 0.12, 0.1, 0.03]))
     pixel = abs(plane[0, 1] - plane[0, 0])
     depth = max(depth, 100 if pixel < 0.003 else 0, 256 if pixel < 0.0003 else 0)
     radius = float(rng.choice([2, 2, 2, 2, 4, 10, 100, 10 ** rng.uniform(0.4, 5)]))
     offsets = plane if c is None else np.full_like(plane, c)
-    counts, last, slope, nearest = _follow(plane, offsets, depth, radius, formula, c is None)
+    counts, last, slope, nearest = _follow(
+        plane, offsets, depth, radius, formula, c is None, complex(cubic) * (formula == WARPED)
+    )
     inside, size = counts == depth, np.maximum(abs(last), radius)
     has_inside = inside.mean() > 0.02
     looks = {"banded": 34, "smooth": 20, "cyclic": 16, "two-tone": 6, "decomposed": 2, "shaded inside": 20 * has_inside}
@@ -179,6 +185,48 @@ def mandelbrot(rng: Rng) -> Case:
         picture, look = _coloured(plane := _plane(centre, half, rng), None, QUADRATIC, rng)
         if _shows_detail(picture):
             return {"family": "mandelbrot", **_view(plane), "look": look, "framing": framing}, picture
+
+
+def cusp(rng: Rng) -> Case:
+    """c lies within 0.04 of the cusp, or of the root of a large bulb, where many c draw nearly the same set."""
+    while True:
+        root = rng.choice([0.25, 0.25, 0.25, -0.75, -0.125 + 0.649519j])
+        c = complex(root + 0.002 * 20 ** rng.random() * np.exp(1j * rng.normal(0, 0.5 if root == 0.25 else 9)))
+        picture, look = _coloured(plane := _plane(0j, rng.uniform(1.1, 1.7), rng), c, QUADRATIC, rng)
+        if _shows_detail(picture):
+            return {"family": "julia", "c": [c.real, c.imag], **_view(plane), "look": look}, picture
+
+
+def bent(rng: Rng) -> Case:
+    """A Julia set of z^2 + c with 0.5% to 4% of z^3 added. Nothing here may be called a match."""
+    while True:
+        cubic = 0.005 * 8 ** rng.random() * np.exp(2j * np.pi * rng.random() * (rng.random() < 0.5))
+        picture, look = _coloured(_plane(0j, rng.uniform(1, 1.7), rng), _near_edge(rng), WARPED, rng, cubic)
+        if _shows_detail(picture):
+            return {"family": "other", "look": look, "cubic": abs(cubic)}, picture
+
+
+def small_copy(rng: Rng) -> Case:
+    """A copy of the Mandelbrot set within itself, from a fiftieth to a ten-thousandth of its size."""
+    while True:
+        c, period = np.complex128(_near_edge(rng)), int(rng.integers(3, 11))
+        with np.errstate(all="ignore"):
+            for _ in range(30):
+                z, slope, multiplier, total = c, 1, 1, 1
+                for _ in range(period - 1):
+                    multiplier *= 2 * z
+                    z, slope, total = z * z + c, 2 * z * slope + 1, total + 1 / multiplier
+                c -= z / slope
+            size = 1 / (total * multiplier**2)
+        # Behind a copy's cusp lies the outside, and behind a bulb its parent.
+        behind = np.full((1, 1), c + 0.7 * size)
+        if not (abs(z) < 1e-9 and 1e-4 < abs(size) < 0.02):
+            continue
+        if _follow(behind, behind, 2000, 2, QUADRATIC, True).counts[0, 0] < 2000:
+            plane = _plane(c - size * rng.uniform(0.3, 0.8), abs(size) * rng.uniform(1.1, 3), rng)
+            picture, look = _coloured(plane, None, QUADRATIC, rng)
+            if _shows_detail(picture):
+                return {"family": "mandelbrot", **_view(plane), "look": look}, picture
 
 
 def _newton(rng: Rng) -> Image.Image:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from benchmarks.varied_pictures import Case
-from benchmarks.varied_pictures.attractors import affine, affine_classic, affine_near_miss
+from benchmarks.varied_pictures.attractors import affine, affine_classic, affine_near_miss, solid_pieces
+from benchmarks.varied_pictures.cuts import cut
 from benchmarks.varied_pictures.distractors import distractor
-from benchmarks.varied_pictures.escape import julia, mandelbrot, other_escape
+from benchmarks.varied_pictures.escape import bent, cusp, julia, mandelbrot, other_escape, small_copy
 from benchmarks.varied_pictures.figures import dressed, worn
 from benchmarks.varied_pictures.lines import classic, near_miss
 from benchmarks.varied_pictures.silhouettes import silhouette
@@ -21,6 +22,11 @@ KINDS = {
     "affine-classic": affine_classic,
     "affine-near-miss": affine_near_miss,
     "silhouette": silhouette,
+    "small-copy": small_copy,
+    "cusp": cusp,
+    "bent": bent,
+    "cut": cut,
+    "solid-pieces": solid_pieces,
 }
 _DRESSED_SHARE = 0.25
 

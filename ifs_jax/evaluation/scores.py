@@ -12,7 +12,7 @@ from ifs_jax.evaluation.metrics import Picture, caption_metrics, chamfer_distanc
 from ifs_jax.evaluation.perceptual import Lpips
 from ifs_jax.families.affine.attractor import chaos_game
 from ifs_jax.families.affine.system import Affine
-from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.escape_time.system import C_TOLERANCE, Julia
 from ifs_jax.families.lsystem.captions import to_caption
 from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.models.heads import JULIA_PARAMETERS, parameters_of
@@ -22,7 +22,6 @@ from ifs_jax.systems import System
 Scores = dict[str, float]
 # None stands for no answer, which is drawn as a black picture.
 Answers = Sequence[System | None]
-_C_TOLERANCE = 0.005
 _CHAMFER_POINTS = 2048
 
 
@@ -64,7 +63,7 @@ def _julia_scores(pairs: list[tuple[Julia, Julia]], parameters: Float[np.ndarray
     true, guessed = (np.array([parameters_of(system) for system in side]) for side in zip(*pairs, strict=True))
     errors = abs((guessed if parameters is None else parameters) - true).mean(0).tolist()
     exact = [
-        {"exact_c": abs(a.c - b.c) <= _C_TOLERANCE, "exact_iterations": a.iterations == b.iterations} for a, b in pairs
+        {"exact_c": abs(a.c - b.c) <= C_TOLERANCE, "exact_iterations": a.iterations == b.iterations} for a, b in pairs
     ]
     return {f"mae_{name}": error for name, error in zip(JULIA_PARAMETERS, errors, strict=True)} | _means(exact)
 

@@ -28,6 +28,8 @@ from ifs_jax.systems.fields import STRICT, Colour, Plane, Point, Positive, frame
 from ifs_jax.systems.palettes import Colours, legible, paper_shades, shade
 
 MAX_ITERATIONS = 100_000
+# A match claims c to within this distance at most.
+C_TOLERANCE = 0.005
 # The most samples in a band, and the most steps of their orbits: a few seconds' work, so that progress shows.
 _BAND_SAMPLES, _BAND_STEPS = 1 << 20, 1 << 33
 # The longer side of an overview that gives only the range of counts, and of one that gives measures too.

@@ -24,7 +24,7 @@ def to_text(system: LSystem, name: str) -> str:
     """Each way of writing it is read back and drawn, and the first that gives the same strokes is taken."""
     wanted = system.screen_strokes() * np.exp(-1j * np.radians(system.rotation))
     for form, remarks in _forms(system):
-        for written in filter(None, (_on_lattice(form), _by_degrees(form))):
+        for written in filter(None, (spelt(form) for spelt in (_on_lattice, _by_degrees))):
             text = _entry(*written, name, [*credit(system.name, system.source), *remarks])
             if text and _draws(text, wanted):
                 return text

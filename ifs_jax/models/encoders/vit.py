@@ -17,7 +17,7 @@ _Dense = functools.partial(nn.Dense, kernel_init=_INITIAL)
 _LayerNorm = functools.partial(nn.LayerNorm, epsilon=1e-6, use_fast_variance=False)
 
 
-class Block(nn.Module):
+class EncoderBlock(nn.Module):
     heads: int
 
     @nn.compact
@@ -52,5 +52,5 @@ class ViTB16(nn.Module):
         x = patches + jax.image.resize(grid, (1, *patches.shape[1:]), "bicubic")
         x = jnp.concatenate([first.repeat(len(x), 0), x.reshape(len(x), -1, width)], 1)
         for index in range(_LAYERS):
-            x = Block(self._heads, name=f"blocks.{index}")(x)
+            x = EncoderBlock(self._heads, name=f"blocks.{index}")(x)
         return _LayerNorm(name="norm")(x)[:, 1:].reshape(patches.shape)

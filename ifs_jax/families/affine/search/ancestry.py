@@ -7,6 +7,7 @@ from jaxtyping import Float, Int
 
 from ifs_jax.compiling import compiled
 from ifs_jax.families.affine.attractor import Matrices, Points, even_points, moved
+from ifs_jax.inference.gauss_newton import damped_step
 
 _NO_PARENT = -1
 
@@ -48,7 +49,7 @@ def stepped(
     homogeneous = np.column_stack([landmarks, np.ones(len(landmarks))])
     metric = np.kron(np.eye(2 * len(matrices)), homogeneous.T @ homogeneous / len(landmarks) + 1e-6 * np.eye(3))
     result = matrices.copy()
-    result[:, :2] += np.linalg.solve(curvature + (damping + 1e-12) * metric, gradient).reshape(-1, 2, 3)
+    result[:, :2] += damped_step(curvature, gradient, damping + 1e-12, metric).reshape(-1, 2, 3)
     return result
 
 

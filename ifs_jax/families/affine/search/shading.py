@@ -9,6 +9,7 @@ from jaxtyping import Float, Int
 from ifs_jax.compiling import fast
 from ifs_jax.families.affine.attractor import Maps, as_matrices, as_rows, fixed_points, random_choices
 from ifs_jax.families.affine.search.polish import is_sound
+from ifs_jax.inference.gauss_newton import damped_step
 from ifs_jax.pictures.imaging import blur
 from ifs_jax.systems.fields import Plane
 
@@ -52,10 +53,10 @@ def fit_shading(
         near = (target > 1e-3) | (drawn > 1e-3)
         rows = np.column_stack([blur(columns, _SMOOTHING)[near], gain * drawn[near]])
         curvature = (rows.T @ rows).astype(float)
-        damping = (0.002 + 0.3 * error) * move_maps * np.diag(curvature) + 1e-4 * np.square(target).sum() * (
-            error + 0.01
-        ) * 30
-        change = np.linalg.solve(curvature + np.diag(damping), rows.T @ errors[near])
+        damping = (0.002 + 0.3 * error) * move_maps * np.diag(curvature)
+        change = damped_step(
+            curvature, rows.T @ errors[near], damping + 3e-3 * np.square(target).sum() * (error + 0.01)
+        )
         exposure *= float(np.exp(change[-2].clip(-1, 1)))
         if not is_sound(as_matrices(maps := _changed(maps, change[:-2], amounts.shape))):
             break

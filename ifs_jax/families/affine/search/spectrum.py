@@ -15,6 +15,7 @@ from scipy.special import softmax
 
 from ifs_jax.families.affine.attractor import Maps, as_matrices, as_rows, maps_through, seen_through
 from ifs_jax.families.affine.search.starts import any_orthogonal, orthogonal
+from ifs_jax.inference.gauss_newton import damped_step
 from ifs_jax.systems.fields import Plane
 
 # In the plane where the density has unit covariance.
@@ -185,8 +186,8 @@ def _improve(systems: Float[Array, "system number"], target: _Target) -> tuple[A
         errors, derivatives = _residuals(system, target)
         weights = 1 / (1 + squares / (3 * 2**progress) ** 2) ** 2
         error = weights @ errors**2
-        curvature = derivatives * weights @ derivatives.T + (0.6 * error + 1e-3) * jnp.eye(len(system))
-        moved = system - jax.scipy.linalg.solve(curvature, derivatives @ (weights * errors), assume_a="pos")
+        weighted = derivatives * weights
+        moved = system - damped_step(weighted @ derivatives.T, weighted @ errors, 0.6 * error + 1e-3, xp=jnp)
         maps = moved[:-1].reshape(-1, 7)
         shrink = jnp.minimum(_LEAST_CONTRACTION / _longest_axes(maps[:, :4].reshape(-1, 2, 2), target), 1)
         logits = jnp.maximum(jax.nn.log_softmax(maps[:, 6]), -5)

@@ -7,7 +7,7 @@ import numpy as np
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
-from ifs_jax.families.escape_time.search.refine import Candidate
+from ifs_jax.families.escape_time.search.refine import ViewFit
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.families.escape_time.search.view import Vector
 
@@ -26,7 +26,7 @@ _COLOURINGS: tuple[tuple[dict, float], ...] = (
 _NUDGES = 0.01 * np.array(sorted(range(-7, 9), key=abs))
 
 
-def deep_enough(misfit: Misfit, candidate: Candidate) -> Misfit:
+def deep_enough(misfit: Misfit, candidate: ViewFit) -> Misfit:
     """More depth is tried for as long as it pays."""
     losses: list[float] = []
     for depth in _DEPTHS:
@@ -36,7 +36,7 @@ def deep_enough(misfit: Misfit, candidate: Candidate) -> Misfit:
     return misfit.but(depth=_DEPTHS[int(np.argmax(np.array(losses) <= 1.02 * min(losses)))])
 
 
-def with_best_blending(misfit: Misfit, candidate: Candidate) -> Misfit:
+def with_best_blending(misfit: Misfit, candidate: ViewFit) -> Misfit:
     if misfit.measure == "dust":
         return misfit
     colours_only = misfit.but(features=misfit.features * np.array([1, 1, 1, 0], np.float32))
@@ -44,7 +44,7 @@ def with_best_blending(misfit: Misfit, candidate: Candidate) -> Misfit:
     return misfit.but(blended=bool(blended < 0.85 * plain))
 
 
-def best_colouring(target: Target, misfit: Misfit, best: Candidate) -> tuple[Misfit, Candidate]:
+def best_colouring(target: Target, misfit: Misfit, best: ViewFit) -> tuple[Misfit, ViewFit]:
     """Tries each kind of colouring, at every escape radius where that matters."""
 
     def at_best_radius(model: Misfit, radii: Sequence[float] | np.ndarray) -> tuple[float, Vector]:

@@ -11,9 +11,9 @@ from ifs_jax.families.escape_time.search.colouring import best_colouring, deep_e
 from ifs_jax.families.escape_time.search.halving import successive_halving
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.families.escape_time.search.palette import coloured
-from ifs_jax.families.escape_time.search.refine import Candidate, Loss, refine
+from ifs_jax.families.escape_time.search.refine import Loss, ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
-from ifs_jax.families.escape_time.system import Julia, decimals
+from ifs_jax.families.escape_time.system import C_TOLERANCE, Julia, decimals
 from ifs_jax.inference.answer import Finding
 
 # A misfit this small leaves nothing for a wider search to find.
@@ -39,12 +39,12 @@ LEAST_SHARPNESS = 0.12
 class Lead(NamedTuple):
     """A candidate with the kind of colouring that suits it."""
 
-    best: Candidate
+    best: ViewFit
     misfit: Misfit
     sharpness: float
 
 
-def develop(target: Target, close: Misfit, best: Candidate) -> Lead:
+def develop(target: Target, close: Misfit, best: ViewFit) -> Lead:
     free = tuple(entry for entry in (*view.ANY, view.RADIUS) if not (close.mandelbrot and entry in view.C))
     close, best = best_colouring(target, deep_enough(close, best), best)
     best = refine(close, best.vector, free, 0.006, 30)
@@ -62,9 +62,9 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
         sharp = sharp.but(points=pixels.points, features=pixels.features)
     sharp = deep_enough(sharp, lead.best)
     best = refine(sharp, lead.best.vector, lead.best.free, 7e-4, 50)
-    rivals: list[Candidate] = []
+    rivals: list[ViewFit] = []
     has_rivals = not sharp.mandelbrot and sharp.measure != "dust"
-    turned: list[Candidate] = []
+    turned: list[ViewFit] = []
     if has_rivals and best.misfit > EXACT and abs(view.pair(best.vector, view.REAL) - _CUSP) < _NEAR_CUSP:
         best, *turned = sorted([best, *_other_turns(sharp, best)], key=lambda candidate: candidate.misfit)
         best = refine(sharp, best.vector, best.free, 3e-4, 40)
@@ -83,7 +83,7 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
     return _with_turns_open(finding, best, turned, sharp) if turned else finding
 
 
-def _with_turns_open(finding: Finding, best: Candidate, turned: Sequence[Candidate], sharp: Misfit) -> Finding:
+def _with_turns_open(finding: Finding, best: ViewFit, turned: Sequence[ViewFit], sharp: Misfit) -> Finding:
     """Spirals of other turn counts differ little, and are hard to fit. Unless all are far worse, the count is open."""
     if not (isinstance(system := finding.system, Julia) and system.c_error):
         return finding
@@ -93,15 +93,15 @@ def _with_turns_open(finding: Finding, best: Candidate, turned: Sequence[Candida
     if (is_far & (ratios < _CLEARLY_WORSE)).any():
         return finding._replace(system=system.with_fields(c_error=None), matches=False)
     is_open = (~is_far & (gaps > system.c_error) & (ratios < _FAR_WORSE)).any()
-    return finding._replace(system=system.with_fields(c_error=verdict.C_TOLERANCE)) if is_open else finding
+    return finding._replace(system=system.with_fields(c_error=C_TOLERANCE)) if is_open else finding
 
 
-def _escapes_slowly(candidate: Candidate) -> bool:
+def _escapes_slowly(candidate: ViewFit) -> bool:
     """Whether z = 0 lingers. Then sets a few thousandths apart differ only by a turn in each spiral."""
     return bool(Julia(complex(*candidate.vector[:2]), _LINGERING, centre=0j).counts(1, 1)[0, 0] == _LINGERING)
 
 
-def _look_alikes(target: Target, sharp: Misfit, best: Candidate, rng: np.random.Generator) -> list[Candidate]:
+def _look_alikes(target: Target, sharp: Misfit, best: ViewFit, rng: np.random.Generator) -> list[ViewFit]:
     """The best other fits with c nearby, and the same view."""
     candidates = starts.starts_near(8192, best.vector, rng)
     for count, survivors, winners in ((128, 96, 24), (512, 12, 3)):
@@ -112,7 +112,7 @@ def _look_alikes(target: Target, sharp: Misfit, best: Candidate, rng: np.random.
     return [refine(sharp, vector, view.UPRIGHT, 6e-4, 12) for vector in vectors]
 
 
-def _other_turns(sharp: Misfit, best: Candidate) -> Iterator[Candidate]:
+def _other_turns(sharp: Misfit, best: ViewFit) -> Iterator[ViewFit]:
     """Fits with ever more turns in each spiral, and ever fewer, for as long as they are near the best.
 
     Random starts seldom hit their narrow basins. Each starts from the last, since a wrong c bends the view its own way.
@@ -128,7 +128,7 @@ def _other_turns(sharp: Misfit, best: Candidate) -> Iterator[Candidate]:
                 break
 
 
-def _simplified(misfit: Loss, best: Candidate) -> Candidate:
+def _simplified(misfit: Loss, best: ViewFit) -> ViewFit:
     """Puts each entry of the view at its plain value, unless the picture says otherwise."""
     if abs(view.centres(best.vector[None])[0]) < 0.02:
         best = best._replace(vector=view.anchored(best.vector[None], 0j)[0])
@@ -151,7 +151,7 @@ def _simplified(misfit: Loss, best: Candidate) -> Candidate:
     return best
 
 
-def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[Candidate] = ()) -> Finding:
+def conclude(target: Target, misfit: Misfit, best: ViewFit, rivals: Sequence[ViewFit] = ()) -> Finding:
     target.tally.add(_STEPS_TO_JUDGE * target.colours.size)
     system = view.to_system(best.vector, misfit.depth, target.aspect, misfit.smooth, misfit.mandelbrot)
     if isinstance(system, Julia):
@@ -168,7 +168,7 @@ def conclude(target: Target, misfit: Misfit, best: Candidate, rivals: Sequence[C
         return Finding(system, agreement.detail, passes)
     # The Julia set of c = 0 is a circle, and that of -2 a straight line, but drawings of those have other makers.
     is_ring = abs(system.c) < 0.01 and (target.outline is not None or best.free != view.PAPER)
-    is_loose = system.c_error == verdict.C_TOLERANCE and agreement.detail < _LEAST_DETAIL_IF_LOOSE
+    is_loose = system.c_error == C_TOLERANCE and agreement.detail < _LEAST_DETAIL_IF_LOOSE
     if system.c_error and passes and not is_loose and not is_ring and abs(system.c + 2) >= 0.01:
         return Finding(system, agreement.detail, True)
     # A bound on c means nothing unless the picture is of a Julia set.

@@ -14,16 +14,16 @@ PERFECT = 1e-6
 Loss = Callable[[Vectors], np.ndarray]
 
 
-class Candidate(NamedTuple):
+class ViewFit(NamedTuple):
     misfit: float
     vector: Vector
     free: tuple[int, ...]
 
 
-def refine(misfit: Loss, start: Vector, free: Sequence[int], step: float, generations: int) -> Candidate:
+def refine(misfit: Loss, start: Vector, free: Sequence[int], step: float, generations: int) -> ViewFit:
     """Moves the `free` entries, at first by about `step`."""
     free = list(free)
-    best = Candidate(float(misfit(start[None])[0]), start, tuple(free))
+    best = ViewFit(float(misfit(start[None])[0]), start, tuple(free))
     effects = step_matrices(start[None])[0, free]
     optimiser = CMA(np.zeros(len(free)), step, seed=0, population_size=POPULATION)
     for _ in range(generations):
@@ -34,7 +34,7 @@ def refine(misfit: Loss, start: Vector, free: Sequence[int], step: float, genera
         losses = misfit(vectors)
         optimiser.tell(list(zip(moves, losses, strict=True)))
         if losses.min() < best.misfit:
-            best = Candidate(float(losses.min()), vectors[losses.argmin()], best.free)
+            best = ViewFit(float(losses.min()), vectors[losses.argmin()], best.free)
         if np.ptp(moves, axis=0).max() < max(1e-5, step / 100 * best.misfit) or np.ptp(losses) == 0:
             break
     return best

@@ -11,28 +11,28 @@ from ifs_jax.families.escape_time.search.halving import Starts, successive_halvi
 from ifs_jax.families.escape_time.search.objectives import Objectives, ObjectiveSampler
 from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
 from ifs_jax.families.escape_time.search.prior import ViewPrior
-from ifs_jax.families.escape_time.search.refine import Candidate, refine
+from ifs_jax.families.escape_time.search.refine import ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.scheduler import Step
 
 
-class Breadth(NamedTuple):
+class StartCounts(NamedTuple):
     starts: int
     finalists: int
 
 
-USUAL, WIDE = Breadth(32_768, 3), Breadth(262_144, 10)
+USUAL, WIDE = StartCounts(32_768, 3), StartCounts(262_144, 10)
 
 
 class MultiStart:
     """Rounds of many starts, under one assumption after another, the commonest and cheapest first."""
 
-    def __init__(self, target: Target, prior: ViewPrior, breadth: Breadth, mandelbrot: bool) -> None:
+    def __init__(self, target: Target, prior: ViewPrior, breadth: StartCounts, mandelbrot: bool) -> None:
         self._target, self._prior, self._breadth, self._mandelbrot = target, prior, breadth, mandelbrot
         self._rng = np.random.default_rng(0)
         self._sampler = ObjectiveSampler(target, mandelbrot, self._rng)
-        self._finalists: list[Candidate] = []
+        self._finalists: list[ViewFit] = []
         self._leads: list[Lead] = []
 
     def steps(self) -> Iterator[Step]:

@@ -8,18 +8,17 @@ import numpy as np
 
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.misfit import SUBPIXELS
-from ifs_jax.families.escape_time.search.refine import Candidate, Loss, refine
+from ifs_jax.families.escape_time.search.refine import Loss, ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.families.escape_time.search.view import Vectors
-from ifs_jax.families.escape_time.system import EscapeTime, decimals
+from ifs_jax.families.escape_time.system import C_TOLERANCE, EscapeTime, decimals
 from ifs_jax.pictures.imaging import blur, correlation
 
 LEAST_DETAIL = 0.75
 LEAST_LOCAL_DETAIL = 0.5
 _TILES = 12
 _LEAST_BOUNDARY_PIXELS = 200
-# A match claims c to within the first distance at most, and is tested by a rival at the second.
-C_TOLERANCE = 0.005
+# How far from the best c its rival is held, a little within the tolerance.
 RIVAL_DISTANCE = 0.004
 _CLEAR_LEAD, _NOISE = 1.06, 0.001
 # Resizing, JPEG and unknown colourings bias c by more than the fit shows.
@@ -66,7 +65,7 @@ def shows_boundary(target: Target, system: EscapeTime) -> bool:
     return int(((counts >= 2) & (contrast.max(-1) > 0.1 * contrast.max())).sum()) >= _LEAST_BOUNDARY_PIXELS
 
 
-def error_in_c(misfit: Loss, best: Candidate, others: Sequence[Candidate] = ()) -> float | None:
+def error_in_c(misfit: Loss, best: ViewFit, others: Sequence[ViewFit] = ()) -> float | None:
     """How far c can move, with the view free to make up for it, before the fit is clearly worse; None if too far."""
     effects = view.step_matrices(best.vector[None])[0, :2]
 
@@ -90,7 +89,7 @@ def error_in_c(misfit: Loss, best: Candidate, others: Sequence[Candidate] = ()) 
     return round(bound, decimals(bound))
 
 
-def sharpness(misfit: Loss, best: Candidate, pixel: float) -> float:
+def sharpness(misfit: Loss, best: ViewFit, pixel: float) -> float:
     """The share of the misfit of a view three pixels off that this one does without. Look-alikes hardly notice."""
     shifted = np.tile(best.vector, (4, 1))
     shifted[:, view.X : view.Y + 1] += 3 * pixel * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])

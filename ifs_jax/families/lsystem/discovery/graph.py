@@ -9,6 +9,7 @@ from jaxtyping import Complex, Float, Int
 
 from ifs_jax.families.lsystem.discovery.growth import grow, pose_equations
 from ifs_jax.families.lsystem.discovery.lines import Lines
+from ifs_jax.inference.gauss_newton import damped_step
 
 MOST_STROKES = 6000
 _STEPS, _SEEDS = 7, 6
@@ -112,8 +113,7 @@ def _grown(
         if not len(links) or work > most_work:
             break
         normal, pull = pose_equations(corners, strokes, rest, pen, scale / abs(scale))
-        # Damping holds still what the strokes do not settle, such as the step along a straight line.
-        change = np.linalg.solve(normal + 0.03 * normal[:2, :2].trace() / len(links) * np.eye(4), pull).view(complex)
+        change = damped_step(normal, pull, 0.03 * normal[:2, :2].trace() / len(links)).view(complex)
         moved = abs(change[0] + change[1] * corners[links[:, 1]]).max()
         if is_finished and (moved < _SETTLED or repeats == _MOST_REPEATS):
             unexplained = float(np.square(rest).sum() / np.square(plane).sum())

@@ -7,12 +7,13 @@ import math
 
 import cv2
 import numpy as np
-from jaxtyping import Complex, Float
+from jaxtyping import Complex
 
 from ifs_jax.families.lsystem import raster
 from ifs_jax.families.lsystem.raster import Pose
 from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
 from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.inference.gauss_newton import damped_step
 from ifs_jax.pictures.foreground import reduced
 from ifs_jax.pictures.imaging import blur, correlation
 from ifs_jax.systems.fields import Plane
@@ -125,7 +126,8 @@ class Level:
             nudged, nudged_strokes = with_angle(fit, strokes, fit.system.angle + nudge)
             columns.append(self._soften(self._coverage(nudged_strokes, nudged)) - drawn)
         design = np.stack(columns).reshape(len(columns), -1)
-        change = _least_squares(design, (self._target / gain - drawn).ravel())
+        normal, residual = (design @ design.T).astype(float), (self._target / gain - drawn).ravel()
+        change = damped_step(normal, design @ residual, 1e-3 * np.trace(normal[:2, :2]) + 1e-9)
         if nudge:
             fit, strokes = with_angle(fit, strokes, fit.system.angle + nudge * float(np.clip(change[6], -4, 4)))
 
@@ -137,15 +139,6 @@ class Level:
             before.undo(middle), middle + complex(right, down)
         )
         return dataclasses.replace(fit, pose=pose.magnified(1 / self._factor)), strokes
-
-
-def _least_squares(
-    design: Float[np.ndarray, "unknown pixel"], residual: Float[np.ndarray, " pixel"]
-) -> Float[np.ndarray, " unknown"]:
-    normal = (design @ design.T).astype(float)
-    # Damping holds still what the figure does not decide, such as the turn of a circle.
-    damping = 1e-3 * np.trace(normal[:2, :2]) + 1e-9
-    return np.linalg.solve(normal + damping * np.eye(len(normal)), design @ residual)
 
 
 def with_angle(fit: Fit, strokes: Strokes, angle: float) -> tuple[Fit, Strokes]:

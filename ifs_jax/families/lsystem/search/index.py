@@ -16,9 +16,10 @@ from ifs_jax.backend import cache_folder
 from ifs_jax.errors import InputError
 from ifs_jax.families.lsystem.grammar import Grammar
 from ifs_jax.families.lsystem.search import signature, variants
-from ifs_jax.families.lsystem.search.signature import Frame, Spectra
+from ifs_jax.families.lsystem.search.signature import Frame
 from ifs_jax.families.lsystem.system import LSystem
 from ifs_jax.formats.files import replacing
+from ifs_jax.inference.polar import Spectra, overlaps
 from ifs_jax.parallel import thread_map
 
 _log = logging.getLogger(__name__)
@@ -80,7 +81,7 @@ class SignatureTable:
     def ceilings(self, target: Spectra) -> Float[np.ndarray, " row"]:
         """For each row, a correlation that no pose exceeds."""
         parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(self), _ROWS_AT_ONCE))
-        sums = [abs(signature.overlaps(self.spectra(part), target)).sum(0).max(1) for part in parts]
+        sums = [abs(overlaps(self.spectra(part), target)).sum(0).max(1) for part in parts]
         return np.concatenate(sums)
 
     @property

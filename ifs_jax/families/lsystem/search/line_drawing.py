@@ -8,6 +8,7 @@ from jaxtyping import Int
 
 from ifs_jax.families.lsystem.raster import Pose
 from ifs_jax.families.lsystem.search import signature
+from ifs_jax.inference.polar import Spectra
 from ifs_jax.inference.search import Tally
 from ifs_jax.pictures.foreground import Foreground, Separation
 
@@ -27,7 +28,7 @@ class LineDrawing(Foreground):
         return signature.of_marks(self.inked)
 
     @functools.cached_property
-    def spectrum(self) -> signature.Spectra:
+    def spectrum(self) -> Spectra:
         return signature.spectra([self.sketch])
 
     @functools.cached_property

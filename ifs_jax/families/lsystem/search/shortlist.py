@@ -11,8 +11,9 @@ from ifs_jax.families.lsystem.search import signature
 from ifs_jax.families.lsystem.search.fit import Fit
 from ifs_jax.families.lsystem.search.index import SignatureTable
 from ifs_jax.families.lsystem.search.line_drawing import LineDrawing
-from ifs_jax.families.lsystem.search.signature import SPINS, Frame, Spectra
+from ifs_jax.families.lsystem.search.signature import Frame
 from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.inference.polar import SPINS, TURNS, Spectra, correlations
 
 Costs = Float[np.ndarray, "figure mirror turn"]
 
@@ -31,7 +32,7 @@ class Shortlist:
     def __init__(self, tables: Sequence[SignatureTable], ink: LineDrawing) -> None:
         self._frame = ink.sketch.frame
         self._rows: list[tuple[SignatureTable, int]] = []
-        costs, entries = [np.empty((0, 2, signature.TURNS), np.float32)], []
+        costs, entries = [np.empty((0, 2, TURNS), np.float32)], []
         for table in tables:
             # A picture cannot show more line than the drawing has, but it can hide some.
             excess = np.log(table.lengths * self._frame.size / ink.line_length)
@@ -86,7 +87,7 @@ def best_poses(system: LSystem, ink: LineDrawing, count: int) -> list[Fit]:
 
 def _costs(spectra: Spectra, squeezes: Complex[np.ndarray, " figure"], ink: LineDrawing) -> Costs:
     """The misfit in each pose, raised a little where it takes a stretch and a lot where it takes a shear."""
-    misfits = np.maximum(1 - signature.similarities(signature.overlaps(spectra, ink.spectrum)), 0) + _NOISE
+    misfits = np.maximum(1 - correlations(spectra, ink.spectrum), 0) + _NOISE
     both = np.stack([squeezes, squeezes.conj()], 1)[..., None]
     # A half turn leaves the distortion as it is.
     bends = signature.distortion(both, ink.sketch.frame, SPINS[: len(SPINS) // 2]) / _SLIGHT

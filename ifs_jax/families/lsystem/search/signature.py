@@ -9,29 +9,23 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import scipy.fft
 from jaxtyping import Bool, Complex, Float, UInt8
 
 from ifs_jax.compiling import fast
 from ifs_jax.families.lsystem import raster
 from ifs_jax.families.lsystem.raster import Pose
+from ifs_jax.inference.polar import Spectra, ring_spectra
 
-RINGS, HARMONICS, TURNS, SPOKES = 12, 24, 120, 96
+RINGS, HARMONICS, SPOKES = 12, 24, 96
 # In cells of the sketch that the rings are sampled from.
 _RADIUS, _CANVAS, _REACH = 38, 80, 3.0
 _MIDDLE = _CANVAS / 2 * (1 + 1j)
 _RADII = ((np.arange(RINGS)[:, None] + 0.7) / RINGS).astype(np.float32)
 _PLACES = _MIDDLE - 0.5 - 0.5j + _RADIUS * _RADII * np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES)
 _MAPS = cv2.convertMaps(_PLACES.real.astype(np.float32), _PLACES.imag.astype(np.float32), cv2.CV_16SC2)
-SPINS = np.exp(2j * np.pi * np.arange(TURNS) / TURNS).astype(np.complex64)
-_WAVES = SPINS ** np.arange(HARMONICS)[:, None]
-# Real and imaginary parts interleaved, so that the inverse transform is one real matrix product.
-_INVERSE = np.stack([_WAVES.real, -_WAVES.imag], 1).reshape(-1, TURNS).astype(np.float32)
 # Added to a hull's variance on both axes, as a share of the total, so that a flat figure has some height.
 _THICKENING = 5e-4
 _SLICES = 128
-
-Spectra = Complex[np.ndarray, "harmonic figure ring"]
 
 
 class Frame(NamedTuple):
@@ -94,27 +88,9 @@ def spectra(sketches: list[Sketch]) -> Spectra:
     """Each has unit length."""
     # Outer rings count for their greater area.
     rings = (np.exp(np.stack([sketch.gaps for sketch in sketches]) / -_REACH) - 0.5) * np.sqrt(_RADII)
-    found = scipy.fft.rfft(rings)[..., :HARMONICS]
-    found[..., 0] /= np.sqrt(2)
     tilts = np.angle([sketch.frame.squeeze for sketch in sketches]) / 2
-    found *= np.exp(-1j * tilts[:, None, None] * np.arange(HARMONICS)).astype(np.complex64)
-    found /= np.linalg.norm(found, axis=(1, 2), keepdims=True) + 1e-9
-    return np.ascontiguousarray(np.moveaxis(found, 2, 0), np.complex64)
-
-
-def overlaps(figures: Spectra, target: Spectra) -> Complex[np.ndarray, "harmonic figure mirror"]:
-    """Each harmonic's part in the correlation with the one target. Their sizes add up to a bound on every turn's."""
-    wanted = np.stack([target[:, 0], 1j * target[:, 0], target[:, 0].conj(), 1j * target[:, 0].conj()], 1)
-    # In real numbers, for which matrix products are several times as fast.
-    products = (figures.view(np.float32) @ wanted.view(np.float32).swapaxes(1, 2)).view(np.complex64)
-    products[..., 0].imag *= -1
-    return products
-
-
-def similarities(parts: Complex[np.ndarray, "harmonic figure mirror"]) -> Float[np.ndarray, "figure mirror turn"]:
-    """The correlation in every pose, from `overlaps`."""
-    flat = np.ascontiguousarray(np.moveaxis(parts, 0, -1)).view(np.float32).reshape(-1, 2 * HARMONICS)
-    return (flat @ _INVERSE).reshape(-1, 2, TURNS)
+    back = np.exp(-1j * np.arange(HARMONICS)[:, None, None] * tilts[:, None]).astype(np.complex64)
+    return ring_spectra(rings, HARMONICS) * back
 
 
 def distortion(
