@@ -74,9 +74,9 @@ def _answer(task: Task) -> Row:
     (truth, picture), redrawings = draw_case(task.kind, task.seed, task.index), []
 
     # Every escape-time candidate that is compared with the picture passes through here.
-    def counting(vectors: view.Vectors, to_rows: Any = view.to_rows) -> Any:
+    def counting(vectors: view.Vectors, *others: Any, to_rows: Any = view.to_rows) -> Any:
         redrawings.append(len(vectors))
-        return to_rows(vectors)
+        return to_rows(vectors, *others)
 
     started = time.process_time()
     with mock.patch.object(view, "to_rows", counting):

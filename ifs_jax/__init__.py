@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from ifs_jax.families.escape_time.escape import julia_counts
     from ifs_jax.families.escape_time.system import Julia, Mandelbrot
     from ifs_jax.families.lsystem.system import LSystem
+    from ifs_jax.families.newton.system import Newton
     from ifs_jax.inference.answer import Answer
     from ifs_jax.systems import System
 
 __all__ = [
-    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
+    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "Newton", "System",
     "animate", "infer", "julia_counts", "load", "render", "save", "vary",
 ]  # fmt: skip
 

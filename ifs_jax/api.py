@@ -13,6 +13,7 @@ from ifs_jax.families.affine.system import Affine
 from ifs_jax.families.escape_time.escape import julia_counts
 from ifs_jax.families.escape_time.system import Julia, Mandelbrot
 from ifs_jax.families.lsystem.system import LSystem
+from ifs_jax.families.newton.system import Newton
 from ifs_jax.formats.files import blaming
 from ifs_jax.formats.overwriting import check_replaceable
 from ifs_jax.formats.system_files import system_from_dict
@@ -30,7 +31,7 @@ from ifs_jax.variations.film_files import write_film
 from ifs_jax.variations.nearby import nearby
 
 __all__ = [
-    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "System",
+    "Affine", "Answer", "InputError", "Julia", "LSystem", "Mandelbrot", "Newton", "System",
     "animate", "infer", "julia_counts", "load", "render", "save", "vary",
 ]  # fmt: skip
 
@@ -46,6 +47,7 @@ def infer(
     library: AnyPath | None = None,
     catalogue: bool = True,
     maps: int | None = None,
+    formula: str | None = None,
     checkpoint: AnyPath | None = None,
     edges: bool = False,
     crop: tuple[int, int, int, int] | None = None,
@@ -59,7 +61,9 @@ def infer(
         picture = from_array(picture)
     pixels = to_rgb(picture) if isinstance(picture, Image.Image) else read_picture(Path(picture))
     libraries, family = [Path(library)] if library else [], chosen_family(family, maps, edges)
-    solver = Solver.from_files(Path(checkpoint) if checkpoint else None, effort, family, libraries, catalogue, maps)
+    solver = Solver.from_files(
+        Path(checkpoint) if checkpoint else None, effort, family, libraries, catalogue, maps, formula
+    )
     try:
         with search_bar(effort) as watch:
             return solver.solve(edge_picture(pixels) if edges else pixels, crop, watch)

@@ -20,6 +20,8 @@ _EXAMPLES = {
     "render": [
         "answers/julia.json --out=poster.png --size=4000",
         "-0.8+0.156i --out=spirals.png --colours=fire --zoom=3 --at=0.3,0.4",
+        "mandelbrot --centre=-0.743644+0.131826i --width=1e-4 --colours=sunset --out=zoom.png",
+        '--formula="z^3 + c" --c=-0.58+0.2i --out=cubic.png',
         '"Koch snowflake" --out=koch.svg',
         '--axiom=F --rule="F=F[+F]F[-F]F" --angle=25 --out=weed.l',
         "weed.l --out=pictures",
@@ -31,7 +33,8 @@ _EXAMPLES = {
 }
 # A value such as -0.8+0.156i, which argparse would take for a flag.
 _SIGNED = re.compile(r"-\s*(\.?\d|[ij]\b|[ij][\d.])|-$")
-_TAKE_SIGNS = ("--c", "--axiom", "--at", "--centre", "--center", "--angle", "--rotation")
+_TAKE_SIGNS = ("--c", "--axiom", "--at", "--centre", "--center", "--angle", "--rotation", "--formula", "--p")
+_FORMULAS = 'arithmetic such as "z^3 + c/z", or burning-ship, tricorn, celtic or phoenix'
 _SWITCHES = ("--list", "--force")
 
 
@@ -44,7 +47,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"ifs-jax {version('ifs-jax')}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_flags in (
-        ("infer", "find the Julia set, Mandelbrot view, L-system or affine IFS in each picture", _infer_flags),
+        ("infer", "find the system that draws each picture", _infer_flags),
         ("render", "draw a system, or write it for another program", _render_flags),
         ("vary", "make a contact sheet of systems near one, and an animation", _vary_flags),
     ):
@@ -107,6 +110,7 @@ def _infer_flags(parser: argparse.ArgumentParser) -> None:
     add("--library", type=Path, action="append", default=[], metavar="FILE_OR_FOLDER", help="more systems to try")
     add("--no-catalogue", dest="catalogue", action="store_false", help="leave out the built-in systems")
     add("--maps", type=int, metavar="N", help="fit affine maps, and approximate with N of them (2 to 8)")
+    add("--formula", metavar="TEXT", help=f"try only this formula: {_FORMULAS}")
     box = _numbers(int, "40,30,640,480")
     add("--crop", type=box, metavar="LEFT,TOP,RIGHT,BOTTOM", help="look only in this box, in pixels")
     add("--edges", action="store_true", help="for photographs: fit an L-system to the Laplacian edges")
@@ -119,6 +123,8 @@ def _system_flags(parser: argparse.ArgumentParser) -> None:
     add("--entry", metavar="NAME", help="one entry of a file")
     add("--family", choices=REGISTRY, help="for a name that the catalogue has twice")
     add("--c", metavar="C", help="a Julia set, such as -0.8+0.156i")
+    add("--formula", metavar="TEXT", help=f"instead of z^2 + c: {_FORMULAS}")
+    add("--p", metavar="P", help="the formula's second parameter")
     add("--axiom", metavar="WORD", help="an L-system's start word")
     add("--rule", "--rules", action="append", default=[], metavar="X=WORD", help="may be repeated")
     add("--angle", type=_degrees, metavar="DEGREES")
@@ -134,6 +140,7 @@ def _system_flags(parser: argparse.ArgumentParser) -> None:
     add("--zoom", type=float, metavar="FACTOR", help="magnify this many times")
     add("--at", type=_numbers(float, "0.25,0.5"), metavar="X,Y", help="where, from 0,0 (top left) to 1,1")
     add("--centre", "--center", metavar="Z", help="the point of the plane in the middle, such as -0.7436+0.1318i")
+    add("--width", type=float, metavar="W", help="how much of the plane the picture spans, such as 1e-4")
 
 
 def _render_flags(parser: argparse.ArgumentParser) -> None:

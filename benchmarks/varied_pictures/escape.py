@@ -212,7 +212,7 @@ def small_copy(rng: Rng) -> Case:
         c, period = np.complex128(_near_edge(rng)), int(rng.integers(3, 11))
         with np.errstate(all="ignore"):
             for _ in range(30):
-                z, slope, multiplier, total = c, 1, 1, 1
+                z, slope, multiplier, total = c, *np.ones(3, complex)
                 for _ in range(period - 1):
                     multiplier *= 2 * z
                     z, slope, total = z * z + c, 2 * z * slope + 1, total + 1 / multiplier

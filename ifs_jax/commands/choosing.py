@@ -4,18 +4,22 @@ from argparse import Namespace
 
 from ifs_jax.errors import InputError
 from ifs_jax.families import family_named
-from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.escape_time.system import Julia, Mandelbrot
 from ifs_jax.families.lsystem.typed import typed_lsystem
 from ifs_jax.formats.entries import Entry
 from ifs_jax.formats.typed import typed_c
 from ifs_jax.sources import chosen, entries_of
 from ifs_jax.systems import System
 
-_FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation", "centre")
+_FIELDS = ("iterations", "angle", "draw", "move", "line_width", "rotation", "centre", "formula", "p", "width")
+_POINTS = {"centre": "the centre", "p": "p"}
 
 
 def given_entries(options: Namespace) -> list[Entry]:
-    if sum((bool(options.source), options.c is not None, options.axiom is not None)) != 1:
+    given = sum((bool(options.source), options.c is not None, options.axiom is not None))
+    if not given and options.formula is not None:
+        return [Entry.parsed("mandelbrot", "the formula", Mandelbrot)]
+    if given != 1:
         raise InputError("give one system: a file, a catalogue name, a value of c, or --axiom with --rule and --angle")
     if not options.source and (options.entry or options.family):
         raise InputError("--entry and --family choose among the systems of a file or the catalogue")
@@ -33,13 +37,21 @@ def given_entries(options: Namespace) -> list[Entry]:
     return entries if options.entry is None else [chosen(entries, options.entry, options.source)]
 
 
-def adjusted(system: System, options: Namespace) -> System:
-    changes = {name: value for name in _FIELDS if (value := vars(options)[name]) is not None}
-    if foreign := [name for name in changes if name not in family_named(system.family).settable(system)]:
+def adjusted(
+    system: System, options: Namespace, zoom: float | None = None, at: tuple[float, float] | None = None
+) -> System:
+    family, changes = (
+        family_named(system.family),
+        {name: value for name in _FIELDS if (value := vars(options)[name]) is not None},
+    )
+    if foreign := [name for name in changes if name not in family.settable(system)]:
         raise InputError(f"this system, of family {system.family}, takes no --{foreign[0].replace('_', '-')}")
-    if "centre" in changes:
-        changes["centre"] = _point("the centre", changes["centre"])
+    changes |= {name: _point(words, changes[name]) for name, words in _POINTS.items() if name in changes}
     system = system.with_fields(**changes)
+    if zoom is not None or at:
+        system = system.zoomed(1 if zoom is None else zoom, at or (0.5, 0.5))
+    if options.iterations is None and (zoom is not None or "width" in changes):
+        system = family.resolved(system)
     return system.recoloured(options.colours, options.background) if options.colours or options.background else system
 
 

@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     results = Results(options.out) if options.out else None
     family = chosen_family(options.family, options.maps, options.edges)
     solver = Solver.from_files(
-        options.checkpoint, options.effort, family, options.library, options.catalogue, options.maps
+        options.checkpoint, options.effort, family, options.library, options.catalogue, options.maps, options.formula
     )
     log_backend()
     status = 0

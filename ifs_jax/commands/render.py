@@ -47,9 +47,7 @@ def run(options: Namespace) -> int:
 def _draw(entry: Entry, path: Path, options: Namespace) -> None:
     system = entry.system()
     with blaming(entry.place), progress_bar(path) as progress:
-        system = adjusted(system, options)
-        if options.zoom is not None or options.at:
-            system = system.zoomed(1 if options.zoom is None else options.zoom, options.at or (0.5, 0.5))
+        system = adjusted(system, options, options.zoom, options.at)
         write(system, path, options.size, options.samples, progress)
     print(printable(str(path)), flush=True)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 REGISTRY = {
     "julia": "ifs_jax.families.escape_time.family:JuliaFamily",
     "mandelbrot": "ifs_jax.families.escape_time.family:MandelbrotFamily",
+    "newton": "ifs_jax.families.newton.family:NewtonFamily",
     "lsystem": "ifs_jax.families.lsystem.family:LSystemFamily",
     "affine": "ifs_jax.families.affine.family:AffineFamily",
 }

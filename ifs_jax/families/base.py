@@ -65,6 +65,10 @@ class Family(abc.ABC, Generic[Own]):
         """The system that this text spells out, if it does."""
         return None
 
+    def takes(self, formula: str) -> bool:
+        """Whether its search can keep to this formula. One that cannot be read is an error."""
+        return False
+
     def library_entry(self, system: Own, default_name: str) -> object | None:
         """What the search keeps of a system in a user's library. None passes it over."""
         return None
@@ -79,6 +83,10 @@ class Family(abc.ABC, Generic[Own]):
 
     def reframed(self, system: Own) -> Own:
         """After a change, the system with its figure back in the frame."""
+        return system
+
+    def resolved(self, system: Own) -> Own:
+        """After a change of view, the system with as much detail as that view needs."""
         return system
 
     def resampled(self, system: Own) -> Own:

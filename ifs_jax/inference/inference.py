@@ -149,11 +149,14 @@ class Inference:
             self._note(pair.searcher.proposal(pair.region), pair)
 
     def _seek_alternatives(self) -> None:
-        """Families that have not had their say on the matched region get a short search."""
+        """The other families get a short search on the matched region."""
         matches = [match := self._found[matched := self._best]]
         for task, pair in self._pairs.items():
-            if pair.region is matched.region and pair not in self._found and task.spent < _ALTERNATIVE_EFFORT:
-                steps = Scheduler([Task(pair.searcher.alternative(pair.region, match), 1.0)]).run(_ALTERNATIVE_EFFORT)
+            if pair.region is matched.region and pair is not matched:
+                search = pair.searcher.alternative(
+                    pair.region, match, pair in self._found or task.spent >= _ALTERNATIVE_EFFORT
+                )
+                steps = Scheduler([Task(search, 1.0)]).run(_ALTERNATIVE_EFFORT)
                 findings = (_verified(step.finding, pair.region) for _, step in steps if step.finding)
                 matches += itertools.islice((finding for finding in findings if finding.matches), 1)
         if len(matches) > 1:
@@ -174,7 +177,7 @@ def _steps(pair: _Pair) -> Iterator[Step]:
 
 def _verified(finding: Finding, region: Region) -> Finding:
     """A search's own checks only nominate a match."""
-    if not finding.matches or region.prepared(Verifier).confirms(finding):
+    if finding.matches and region.prepared(Verifier).confirms(finding):
         return finding
     return finding._replace(system=family_named(finding.system.family).unverified(finding.system), matches=False)
 

@@ -24,6 +24,7 @@ class Request:
     library: Sequence[object] = ()
     catalogue: bool = True
     maps: int | None = None
+    formula: str | None = None
 
 
 class Searcher(abc.ABC):
@@ -48,8 +49,8 @@ class Searcher(abc.ABC):
         """The network's own answer, with no search."""
         return None
 
-    def alternative(self, region: Region, match: Finding) -> Iterator[Step]:
-        """A short search for a system that draws what another family has matched."""
+    def alternative(self, region: Region, match: Finding, has_searched: bool) -> Iterator[Step]:
+        """A short search for a system that draws what another family has matched, perhaps after a search of its own."""
         return iter(())
 
     def lacks_head(self, is_searched: bool) -> bool:

@@ -28,15 +28,25 @@ class Solver:
         libraries: Sequence[Library] = (),
         catalogue: bool = True,
         maps: int | None = None,
+        formula: str | None = None,
     ) -> None:
         if effort not in EFFORTS:
             raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
         self._network, self._effort = network, EFFORTS[effort]
         entries = [entry for library in libraries for entry in library]
-        request = Request(network, family is not None, entries, catalogue, maps)
-        self._searchers = {
-            name: family_named(name).searcher(request) for name in (REGISTRY if family is None else [family])
-        }
+        request = Request(network, family is not None, entries, catalogue, maps, formula)
+        names = [
+            name
+            for name in (REGISTRY if family is None else [family])
+            if formula is None or family_named(name).takes(formula)
+        ]
+        if not names or (formula is not None and not self._effort):
+            raise InputError(
+                f"the family {family} has no formula"
+                if self._effort
+                else "a formula needs a search, so the effort cannot be none"
+            )
+        self._searchers = {name: family_named(name).searcher(request) for name in names}
         if network and family and self._searchers[family].lacks_head(self._effort > 0):
             raise InputError(f"the network was trained with no {family} head (paradigm {network.spec.paradigm})")
 
@@ -49,8 +59,11 @@ class Solver:
         libraries: Sequence[Path],
         catalogue: bool = True,
         maps: int | None = None,
+        formula: str | None = None,
     ) -> "Solver":
-        return cls(load_network(checkpoint), effort, family, list(map(read_library, libraries)), catalogue, maps)
+        return cls(
+            load_network(checkpoint), effort, family, list(map(read_library, libraries)), catalogue, maps, formula
+        )
 
     def begin(self, picture: Image.Image, crop: Box | None = None) -> Inference:
         return Inference(picture, crop, self._network, self._searchers)

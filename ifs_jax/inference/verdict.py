@@ -14,7 +14,7 @@ from PIL import Image
 
 from ifs_jax.families import family_named
 from ifs_jax.inference.answer import Finding
-from ifs_jax.pictures.imaging import blur, detail_correlation
+from ifs_jax.pictures.imaging import blur, detail_correlation, structure_tensor
 from ifs_jax.pictures.region import Region
 from ifs_jax.systems import System
 
@@ -112,10 +112,7 @@ def merit_among_matches(picture: Image.Image, finding: Finding) -> float:
 
 
 def _edges(pixels: Float[np.ndarray, "height width 3"]) -> Edges:
-    smooth, channels = blur(pixels, 0.8), np.ones(3, np.float32)
-    right, down = (cv2.Sobel(smooth, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
-    across, along, mixed = (product @ channels for product in (right * right, down * down, right * down))
-    tensor = blur(np.dstack([across - along, 2 * mixed, across + along]), 1)
+    tensor = structure_tensor(pixels)
     energy = tensor[..., 2:]
     return tensor[..., :2] / (energy + _HALF_STRENGTH * energy.mean() + 1e-3)
 

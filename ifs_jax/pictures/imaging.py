@@ -12,6 +12,14 @@ def blur(image: Float[np.ndarray, "height width *channel"], sigma: float) -> Flo
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
+def structure_tensor(pixels: Float[np.ndarray, "height width 3"]) -> Float[np.ndarray, "height width 3"]:
+    """The colours' gradient at twice its angle, with its energy as its length, and then all the energy."""
+    smooth, channels = blur(pixels, 0.8), np.ones(3, np.float32)
+    right, down = (cv2.Sobel(smooth, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    across, along, mixed = (product @ channels for product in (right * right, down * down, right * down))
+    return blur(np.dstack([across - along, 2 * mixed, across + along]), 1)
+
+
 def correlation(first: Float[np.ndarray, "*pixel"], second: Float[np.ndarray, "*pixel"]) -> float:
     """From 0 to 1; opposite and featureless pictures both give 0."""
     first, second = first - first.mean(), second - second.mean()

@@ -30,6 +30,11 @@ class Reading(NamedTuple):
     # Solid in places, as a fern is, and a line drawing seldom.
     has_patches: bool = False
 
+    @property
+    def escape_time(self) -> float:
+        """The probability of any picture that is coloured by iterating each pixel."""
+        return self.kinds.get("julia", 0.0) + self.kinds.get("mandelbrot", 0.0)
+
 
 def known_kinds(network: Network) -> tuple[str, ...]:
     """Those that the network can tell apart. It takes an attractor for a line drawing."""

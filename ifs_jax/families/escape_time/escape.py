@@ -1,8 +1,10 @@
-"""The escape-time loop for z -> z^2 + c, batched over systems and points, on any JAX backend."""
+"""The one escape-time loop, batched over systems and points, for any formula and on any JAX backend."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -10,102 +12,127 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Complex, Float
 
+from ifs_jax.families.escape_time.arithmetic import Pair
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
 from ifs_jax.families.escape_time.plane import PAPER_OFFSET, PAPER_SIZE, frame_grid, kernel_rows
 
 # Steps fused into one kernel. Fewer go through memory more often; more leave the processor waiting on one long chain.
 _BLOCK = 4
-# A point that has escaped holds its count as a multiple of this, which no orbit reaches within the radius.
-_ESCAPED = 2.0**70
-_WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+# A point that has escaped holds its count as a multiple of this. Any other point is kept below it.
+_ESCAPED, _FAR = 2.0**70, 2.0**69
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 
-# A kernel row is xu, xv, x0, yu, yv, y0, c and the escape radius, with z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0).
-Rows = Float[ArrayLike, "system 9"]
-Points = Float[np.ndarray | Array, "2 point"] | tuple[Float[np.ndarray, " point"], ...]
+# A kernel row is xu, xv, x0, yu, yv, y0, c, the formula's other parameters and the escape radius, with
+# z0 = (xu*u + xv*v + x0) + i (yu*u + yv*v + y0).
+Rows = Float[ArrayLike, "system column"]
+Points = Float[np.ndarray | Array, "2 *system point"] | tuple[Float[np.ndarray, " point"], ...]
 Values = Float[Array, "system point"]
 States = Complex[Array, "system point"]
 Alive = Bool[Array, "system point"]
 
 
-def _iterate(
+class Iteration(Protocol):
+    """What the loop needs of a formula: its step, and its rule for stopping."""
+
+    def step(self, z: Pair, c: Pair, others: Sequence[Pair], previous: Pair, xp: ModuleType) -> Pair: ...
+
+    def gauge(self, z: Pair, others: Sequence[Pair]) -> tuple[Any, Any]: ...
+
+    def uses(self, *names: str) -> bool: ...
+
+
+def iterate(
     rows: Rows,
     points: Points,
     depth: ArrayLike,
     mandelbrot: bool,
+    formula: Iteration,
     first: tuple[complex, ...] = (),
     note: Callable[..., tuple] | None = None,
-    keep_square: bool = False,
+    keep: bool = False,
 ) -> tuple[Values, Values, tuple[States, ...]]:
-    """The counts, |z|^2 on escape if asked for, and what `note(notes, x, y, alive)` has kept, starting from `first`.
+    """The counts, what the gauge keeps if asked for, and what `note(notes, z, alive, step)` has made of `first`.
 
     XLA works a fused block out again for each array that it gives. So a point's whole state is one complex number: its
-    z until it escapes, and then its count and |z|^2.
+    z until it escapes, and then its count and what is kept.
     """
-    xu, xv, x0, yu, yv, y0, c_real, c_imag, radius = jnp.asarray(rows).T[..., None]
+    xu, xv, x0, yu, yv, y0, *parameters, radius = jnp.asarray(rows).T[..., None]
     u, v = points
     x, y = xu * u + xv * v + x0, yu * u + yv * v + y0
-    if mandelbrot:
-        c_real, c_imag = x, y
+    own_c, *others = zip(parameters[::2], parameters[1::2], strict=True)
+    c, remembers = (x, y) if mandelbrot else own_c, formula.uses("previous")
 
     def counts(z: States, done: Array) -> Values:
         return jnp.where(z.real >= _ESCAPED, z.real / _ESCAPED - 1, done)
 
+    def step(z: Pair, shift: Any = 0.0, previous: Pair = (0.0, 0.0)) -> Pair:
+        """In the parameter plane, c moves with the point."""
+        return formula.step(z, (c[0] + shift, c[1]) if isinstance(shift, jax.Array) else c, others, previous, jnp)
+
     def advance(state: tuple) -> tuple:
-        done, z, notes = state
-        x, y, count, square, alive = z.real, z.imag, counts(z, done), z.imag, z.real < _ESCAPED
-        for step in range(_BLOCK):
-            xx, yy = x * x, y * y
-            notes = note(notes, x, y, alive & (done + step < depth)) if note else notes
-            square = jnp.where(alive, xx + yy, square) if keep_square else square
-            alive &= xx + yy < radius * radius
+        done, packed, before, notes = state
+        z, count, kept, alive = (packed.real, packed.imag), counts(packed, done), packed.imag, packed.real < _ESCAPED
+        previous = (before.real, before.imag)
+        for number in range(_BLOCK):
+            notes = note(notes, z, alive & (done + number < depth), step) if note else notes
+            size, fresh = formula.gauge(z, others)
+            kept = jnp.where(alive, fresh, kept) if keep else kept
+            alive &= size < radius * radius
             count = jnp.where(alive, count + 1, count)
-            x, y = xx - yy + c_real, 2 * x * y + c_imag
-        return (
-            done + _BLOCK,
-            lax.complex(jnp.where(alive, x, (count + 1) * _ESCAPED), jnp.where(alive, y, square)),
-            notes,
-        )
+            z, previous = step(z, previous=previous), z
+        x = jnp.where(alive, jnp.where(z[0] < _FAR, z[0], _FAR), (count + 1) * _ESCAPED)
+        before = lax.complex(*jnp.broadcast_arrays(*previous, x)[:2]) if remembers else before
+        return done + _BLOCK, lax.complex(x, jnp.where(alive, z[1], kept)), before, notes
 
     z = lax.complex(jnp.minimum(x, _ESCAPED), y)
-    start = jnp.float32(0), z, tuple(jnp.full_like(z if isinstance(value, complex) else x, value) for value in first)
-    done, z, notes = lax.while_loop(lambda state: state[0] < depth, advance, start)
+    notes = tuple(jnp.full_like(z if isinstance(value, complex) else x, value) for value in first)
+    start = jnp.float32(0), z, jnp.zeros_like(z, shape=None if remembers else ()), notes
+    done, z, _, notes = lax.while_loop(lambda state: state[0] < depth, advance, start)
     return counts(z, done), z.imag, notes
 
 
-@functools.partial(jax.jit, static_argnames=("smooth", "mandelbrot"))
+@functools.partial(jax.jit, static_argnames=("smooth", "mandelbrot", "formula"))
 def escape_counts(
-    rows: Rows, points: Points, depth: ArrayLike, smooth: bool = False, mandelbrot: bool = False
+    rows: Rows,
+    points: Points,
+    depth: ArrayLike,
+    smooth: bool = False,
+    mandelbrot: bool = False,
+    formula: Formula = QUADRATIC,
 ) -> Values:
     """How many of z0, z1, ... lie inside the radius before the first that does not, at most `depth`.
 
     `smooth` adds a fraction in [0, 1) to escaped points, which makes the count continuous for large radii.
     With `mandelbrot`, each point is its own c.
     """
-    count, square, _ = _iterate(rows, points, depth, mandelbrot, keep_square=smooth)
+    count, square, _ = iterate(rows, points, depth, mandelbrot, formula, keep=smooth)
     if smooth:
         bound = jnp.asarray(rows)[:, -1:] ** 2
-        count += jnp.clip(1 - jnp.log2(jnp.log(jnp.maximum(square, bound)) / jnp.log(bound)), 0, 0.999)
+        excess = jnp.log2(jnp.log(jnp.fmax(square, bound)) / jnp.log(bound)) / math.log2(formula.degree)
+        count += jnp.clip(1 - excess, 0, 0.999)
     return jnp.minimum(count, depth)
 
 
-@functools.partial(jax.jit, static_argnames="mandelbrot")
+@functools.partial(jax.jit, static_argnames=("mandelbrot", "formula"))
 def orbit_ends(
-    rows: Rows, points: Points, depth: ArrayLike, mandelbrot: bool = False
+    rows: Rows, points: Points, depth: ArrayLike, mandelbrot: bool = False, formula: Formula = QUADRATIC
 ) -> Float[Array, "end system point"]:
-    """The count, the last z, the least |z| on the way, and the size of the last z's derivative by the point."""
+    """The count, the last z, the least |z| on the way, and how fast the last z moves as the point moves right."""
 
-    def note(notes: tuple[States, Values, States], x: Values, y: Values, alive: Alive) -> Any:
+    def note(notes: tuple[States, Values, States], z: Pair, alive: Alive, step: Callable[..., Pair]) -> Any:
         last, nearest, slope = notes
-        (last_x, last_y), (dx, dy) = ((z.real, z.imag) for z in (last, slope))
+        shift = [jnp.zeros_like(nearest)] * mandelbrot
+        tangents = (slope.real, slope.imag), *map(jnp.ones_like, shift)
+        _, (dx, dy) = jax.jvp(step, ((last.real, last.imag), *shift), tangents)
         # Before the first step there is no last z, and the derivative is 1.
-        lead = jnp.where(mandelbrot | (nearest == jnp.inf), 1.0, 0.0)
-        dx, dy = 2 * (last_x * dx - last_y * dy) + lead, 2 * (last_x * dy + last_y * dx)
+        dx, dy = jnp.where(nearest == jnp.inf, 1, dx), jnp.where(nearest == jnp.inf, 0, dy)
         return (
-            _where(alive, x, y, last),
-            jnp.where(alive, jnp.minimum(nearest, x * x + y * y), nearest),
+            _where(alive, *z, last),
+            jnp.where(alive, jnp.minimum(nearest, z[0] * z[0] + z[1] * z[1]), nearest),
             _where(alive, dx, dy, slope),
         )
 
-    count, _, (last, nearest, slope) = _iterate(rows, points, depth, mandelbrot, (0j, jnp.inf, 0j), note)
+    count, _, (last, nearest, slope) = iterate(rows, points, depth, mandelbrot, formula, (0j, jnp.inf, 0j), note)
     return jnp.stack(
         [jnp.minimum(count, depth), last.real, last.imag, jnp.sqrt(nearest), jnp.hypot(slope.real, slope.imag)]
     )
@@ -120,8 +147,10 @@ def julia_counts(
 
 
 # The same loops with the processor's widest vectors. JAX takes such options only for an outermost call.
-wide_escape_counts = jax.jit(escape_counts, static_argnames=("smooth", "mandelbrot"), compiler_options=_WIDE_VECTORS)
-wide_orbit_ends = jax.jit(orbit_ends, static_argnames="mandelbrot", compiler_options=_WIDE_VECTORS)
+wide_escape_counts = jax.jit(
+    escape_counts, static_argnames=("smooth", "mandelbrot", "formula"), compiler_options=WIDE_VECTORS
+)
+wide_orbit_ends = jax.jit(orbit_ends, static_argnames=("mandelbrot", "formula"), compiler_options=WIDE_VECTORS)
 
 
 def _where(alive: Alive, x: Values, y: Values, old: States) -> States:

@@ -1,14 +1,16 @@
-"""The families of Julia sets and of views of the Mandelbrot set."""
+"""The families of Julia sets and of views of parameter planes, such as the Mandelbrot set."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from ifs_jax.families.base import Family, Film, Variation
-from ifs_jax.families.escape_time import par_files
-from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot, decimals
+from ifs_jax.families.escape_time import par_files, words
+from ifs_jax.families.escape_time.formulas import formula_of
+from ifs_jax.families.escape_time.plane_view import PlaneView
+from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot
 from ifs_jax.formats.exports import Export
 from ifs_jax.formats.typed import typed_c
 from ifs_jax.systems.detail import detailed_place
@@ -17,7 +19,10 @@ if TYPE_CHECKING:
     from ifs_jax.inference.search import Request, Searcher
 
 Own = TypeVar("Own", bound=EscapeTime)
+View = TypeVar("View", bound=PlaneView)
 
+# From this zoom on, a view that resembles a picture may be of another place.
+_CLOSE_UP = 10
 _JULIA_SETS = {
     "Basilica": -1,
     "Douady rabbit": -0.122561 + 0.744862j,
@@ -29,13 +34,24 @@ _JULIA_SETS = {
 }
 
 
-class EscapeTimeFamily(Family[Own]):
+class PlaneFamily(Family[View]):
+    def settable(self, system: View) -> Collection[str]:
+        return [*super().settable(system), "width"]
+
+
+class EscapeTimeFamily(PlaneFamily[Own]):
     """The first of the `parameters` is a point of the plane."""
 
     exports = MappingProxyType({".par": Export("Fractint", lambda system, name, _: par_files.to_text(system, name))})
 
+    def takes(self, formula: str) -> bool:
+        return bool(formula_of(formula))
+
+    def resolved(self, system: Own) -> Own:
+        return system.resolved()
+
     def with_value(self, system: Own, name: str, value: complex) -> Own:
-        is_point = name == self.parameters[0]
+        is_point = name in (self.parameters[0], "p")
         return system.with_fields(**{name: value}) if is_point else super().with_value(system, name, value)
 
 
@@ -45,9 +61,7 @@ class JuliaFamily(EscapeTimeFamily[Julia]):
     usual_animation = "sweep"
 
     def describe(self, system: Julia) -> list[str]:
-        digits = decimals(system.c_error)
-        precision = f"to within {system.c_error:.{digits}f}" if system.c_error else "not settled by the picture"
-        return [f"Julia set of z^2 + c, c = {complex_text(system.c, digits)} ({precision})", _depth_and_zoom(system)]
+        return words.of_julia_set(system)
 
     def changed(self, system: Julia, amount: float, rng: np.random.Generator) -> Variation:
         reach = amount * _reach_of_c(system)
@@ -55,7 +69,7 @@ class JuliaFamily(EscapeTimeFamily[Julia]):
         digits = 3 + max(round(-np.log10(reach)) - 1, 0)
         c = complex(round(c.real, digits), round(c.imag, digits))
         other = system.with_fields(c=c, c_error=None, iterations_at_least=None)
-        return Variation(other, f"c = {complex_text(c, digits)}")
+        return Variation(other, f"c = {words.complex_text(c, digits)}")
 
     def searcher(self, request: "Request") -> "Searcher":
         from ifs_jax.families.escape_time.search.searcher import JuliaSearcher
@@ -63,7 +77,8 @@ class JuliaFamily(EscapeTimeFamily[Julia]):
         return JuliaSearcher(request)
 
     def named(self) -> Sequence[tuple[str, Julia]]:
-        return [(name, Julia(c)) for name, c in _JULIA_SETS.items()]
+        phoenix = Julia(0.5667, zoom=0.75, centre=0j, rotation=90, formula="phoenix")
+        return [*((name, Julia(c)) for name, c in _JULIA_SETS.items()), ("Phoenix", phoenix)]
 
     def from_text(self, text: str) -> Julia | None:
         return None if (c := typed_c(text)) is None else Julia(c=c)
@@ -82,12 +97,12 @@ class MandelbrotFamily(EscapeTimeFamily[Mandelbrot]):
     usual_zoom = 100.0
 
     def describe(self, system: Mandelbrot) -> list[str]:
-        return [f"Mandelbrot set, centred on {_middle_text(system)}", _depth_and_zoom(system)]
+        return words.of_plane(system)
 
     def changed(self, system: Mandelbrot, amount: float, rng: np.random.Generator) -> Variation:
         factor = 2 ** (min(amount, 4) * rng.uniform(1, 3))
-        view = system.zoomed(factor, detailed_place(system, factor, rng))
-        return Variation(view, f"{_middle_text(view)}\nzoom {view.zoom:.3g}")
+        view = system.zoomed(factor, detailed_place(system, factor, rng)).with_fields(location=None)
+        return Variation(view, f"{words.middle_text(view)}\nzoom {view.zoom:.3g}")
 
     def searcher(self, request: "Request") -> "Searcher":
         from ifs_jax.families.escape_time.search.searcher import MandelbrotSearcher
@@ -95,30 +110,19 @@ class MandelbrotFamily(EscapeTimeFamily[Mandelbrot]):
         return MandelbrotSearcher(request)
 
     def named(self) -> Sequence[tuple[str, Mandelbrot]]:
-        return [("Mandelbrot set", Mandelbrot())]
+        return [
+            ("Mandelbrot set", Mandelbrot()),
+            ("Burning Ship", Mandelbrot(zoom=0.55, formula="burning-ship", flipped=True)),
+            ("Tricorn", Mandelbrot(zoom=0.55, formula="tricorn")),
+            ("Celtic set", Mandelbrot(zoom=0.55, formula="celtic")),
+        ]
+
+    def unverified(self, system: Mandelbrot) -> Mandelbrot:
+        return system.with_fields(location="nearby" if system.zoom > _CLOSE_UP else None)
 
     def usual_sweep(self, system: Mandelbrot, frames: int) -> Film:
         turns = (system.rotation + 360 * frame / frames for frame in range(frames))
         return Film([system.with_fields(rotation=turn) for turn in turns], is_circular=True)
-
-
-def complex_text(z: complex, digits: int) -> str:
-    real, imaginary = round(z.real, digits) + 0.0, round(z.imag, digits)
-    return f"{real:.{digits}f} {'-' if imaginary < 0 else '+'} {abs(imaginary):.{digits}f}i"
-
-
-def _middle_text(system: Mandelbrot) -> str:
-    """It is given to about a pixel."""
-    return complex_text(system.middle, 2 + len(f"{system.zoom:.0f}"))
-
-
-def _depth_and_zoom(system: EscapeTime) -> str:
-    iterations = f"{system.iterations} iterations"
-    if (bound := system.iterations_at_least) is not None:
-        iterations = f"at least {bound} iterations" + f" (redrawn with {system.iterations})" * (
-            bound != system.iterations
-        )
-    return f"{iterations}, zoom {system.zoom:.4g}"
 
 
 def _reach_of_c(system: Julia) -> float:

@@ -12,6 +12,9 @@ FRAME_EDGE = 512 / 511
 # The paper's grid sits one row above the origin.
 PAPER_OFFSET = 2j / 511
 
+# Points closer together than this are followed in double precision.
+FINEST_SINGLE = 2e-6
+
 # Evenly spaced frame coordinates, (right, up), in rows from the top.
 Grid = Float[np.ndarray, "2 height width"]
 Numbers = Num[ArrayLike, "*system"]
@@ -24,19 +27,23 @@ def kernel_rows(
     rotation: Numbers,
     stretch: Numbers,
     radius: Numbers,
+    p: Numbers = 0j,
+    flipped: Numbers = False,
     *,
     precision: type = np.float32,
     xp: ModuleType = np,
-) -> Float[np.ndarray, "system 9"]:
+) -> Float[np.ndarray, "system column"]:
     """Rows for `escape_counts`. Each argument is one value, or one for each system. `xp` is NumPy or `jax.numpy`."""
     up = 1j * xp.exp(-1j * xp.radians(rotation)) / zoom
     right = -1j * up / stretch
-    columns = (right.real, up.real, centre.real, right.imag, up.imag, centre.imag, c.real, c.imag, radius)
-    return xp.stack(xp.broadcast_arrays(*columns), -1).reshape(-1, 9).astype(precision)
+    sign = 1 - 2 * flipped
+    view = right.real, up.real, centre.real, sign * right.imag, sign * up.imag, centre.imag
+    columns = xp.broadcast_arrays(*view, c.real, c.imag, p.real, p.imag, radius)
+    return xp.stack(columns, -1).reshape(-1, len(columns)).astype(precision)
 
 
 def in_frame(
-    rows: Float[np.ndarray, "system 9"], z: Complex[np.ndarray, "system point"]
+    rows: Float[np.ndarray, "system column"], z: Complex[np.ndarray, "system point"]
 ) -> Complex[np.ndarray, "system point"]:
     """Where points of the plane lie in each row's frame, as right + i up."""
     xu, xv, x0, yu, yv, y0 = rows.T[:6, :, None]

@@ -1,42 +1,46 @@
-"""Julia sets and the Mandelbrot set of z -> z^2 + c: the systems and their pictures."""
+"""Julia sets and parameter planes, such as the Mandelbrot set: the systems and their pictures."""
 
-import abc
 import dataclasses
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from jaxtyping import Float
 from PIL import Image
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula, formula_of
 from ifs_jax.families.escape_time.orbits import FAR_REACHING, Measure, Orbits, Overview
 from ifs_jax.families.escape_time.plane import (
-    FRAME_EDGE,
     PAPER_OFFSET,
     PAPER_SIZE,
     Grid,
     frame_grid,
     kernel_rows,
-    spacing,
 )
-from ifs_jax.systems.base import Painter, System
+from ifs_jax.families.escape_time.plane_view import MAX_ITERATIONS, PlaneView
+from ifs_jax.systems.base import Painter
 from ifs_jax.systems.fields import STRICT, Colour, Plane, Point, Positive, frame_shape
 from ifs_jax.systems.palettes import Colours, legible, paper_shades, shade
 
-MAX_ITERATIONS = 100_000
+# Ushiki's, for the Phoenix set.
+USUAL_P = -0.5 + 0j
 # A match claims c to within this distance at most.
 C_TOLERANCE = 0.005
 # The most samples in a band, and the most steps of their orbits: a few seconds' work, so that progress shows.
 _BAND_SAMPLES, _BAND_STEPS = 1 << 20, 1 << 33
 # The longer side of an overview that gives only the range of counts, and of one that gives measures too.
 _SMALL_OVERVIEW, _LARGE_OVERVIEW = 512, 3072
-# Points closer together than this are followed in double precision.
-_FINEST_SINGLE = 2e-6
+# A view has iterations enough when doubling them frees less than this share of it.
+_SETTLED, _PROBE_SIDE = 0.002, 128
 Palette = Annotated[tuple[Colour, ...], Field(min_length=1)]
+# z^2 + c is left out, and the others have one spelling.
+FormulaText = Annotated[
+    str | None, AfterValidator(lambda text: None if (own := formula_of(text)) is QUADRATIC else own.spelling)
+]
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -58,17 +62,9 @@ class Shading:
 
 
 @dataclass(frozen=True, config=STRICT)
-class EscapeTime(System):
-    """A view and a colouring. The defaults give the paper's look. docs/formats.md describes each field."""
+class EscapeTime(PlaneView):
+    """A formula, a view and a colouring. The defaults give the paper's look. docs/formats.md describes each field."""
 
-    DEEPEST_ZOOM: ClassVar[float] = 1e11
-
-    iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] = 100
-    zoom: Positive = 0.65
-    centre: Point | None = None
-    rotation: float = 0.0
-    stretch: Positive = 1.0
-    aspect: Positive = 1.0
     escape_radius: Annotated[float, Field(ge=1, le=1e9)] = 2.0
     smooth: bool = False
     palette: Palette | None = None
@@ -76,26 +72,44 @@ class EscapeTime(System):
     stops: tuple[Annotated[float, Field(ge=0, le=1)], ...] | None = None
     inside: Shading | None = None
     outside: Shading | None = None
+    _: dataclasses.KW_ONLY
+    formula: FormulaText = None
+    p: Point | None = None
+    flipped: bool | None = None
 
     def __post_init__(self) -> None:
         if self.stops is not None and len(self.stops) != len(self.palette or ()):
             raise ValueError("there must be one stop for each colour of the palette")
         if any(later <= earlier for earlier, later in itertools.pairwise(self.stops or ())):
             raise ValueError("stops must rise")
+        if self.p is not None and not self.iteration.uses("p"):
+            raise ValueError("the formula has no p")
+        is_dust = any(shading and shading.measure == "dust" for shading in (self.inside, self.outside))
+        if is_dust and (self.formula or isinstance(self, Mandelbrot)):
+            raise ValueError("only a Julia set of z^2 + c can be drawn as dust")
 
     @property
-    def middle(self) -> complex:
-        """The point in the middle of the frame."""
-        return self._usual_centre() if self.centre is None else self.centre
-
-    def place(self, right: float, up: float) -> complex:
-        """The point of the plane at these frame coordinates."""
-        xu, xv, x0, yu, yv, y0 = self._row(np.float64)[0, :6].tolist()
-        return complex(xu * right + xv * up + x0, yu * right + yv * up + y0)
+    def iteration(self) -> Formula:
+        return formula_of(self.formula)
 
     def orbits(self, grid: Grid) -> Orbits:
-        precision = np.float64 if spacing(grid) / self.zoom < _FINEST_SINGLE else np.float32
-        return Orbits(self._row(precision), grid, self.iterations, self.smooth, isinstance(self, Mandelbrot))
+        row = self._row(self._precision(grid))
+        return Orbits(row, grid, self.iterations, self.smooth, isinstance(self, Mandelbrot), self.iteration)
+
+    def resolved(self) -> Self:
+        """With iterations enough for its view. Colours that stand at certain counts leave no use for more."""
+        if self.palette:
+            return self
+        grid, depth = frame_grid(*frame_shape(_PROBE_SIDE, self.aspect)), self.iterations
+        while True:
+            deeper = min(8 * depth, MAX_ITERATIONS)
+            counts = self.with_fields(iterations=deeper).orbits(grid).counts
+            escaped = np.sort(counts[counts < deeper])[: -round(_SETTLED * counts.size) or None]
+            # Deep in the set, nothing at all escapes at first.
+            if deeper == MAX_ITERATIONS or (escaped[-1] < deeper / 2 if len(escaped) else deeper > 50 * self.zoom):
+                needed = int(float(f"{1.05 * escaped.max(initial=0):.2g}"))
+                return self.with_fields(iterations=min(max(needed, self.iterations), MAX_ITERATIONS))
+            depth = deeper
 
     def counts(self, height: int, width: int) -> Plane:
         return self.orbits(frame_grid(height, width)).counts
@@ -125,12 +139,11 @@ class EscapeTime(System):
         old = self.palette or ("#000000", "#ffffff")
         inks, paper = legible(colours, background, old[-1:], old[0])
         palette = inks if len(inks) > 1 and not background else (paper, *inks)
-        stops = np.expm1(np.linspace(0, 1, len(palette)) * np.log1p(self.iterations / 2))
-        return dataclasses.replace(self, palette=palette, stops=(stops / stops[-1]).tolist(), inside=None, outside=None)
-
-    def _zoomed(self, factor: float, place: complex) -> Self:
-        place *= 2 * FRAME_EDGE * max(self.aspect, 1 / self.aspect)
-        return dataclasses.replace(self, zoom=self.zoom * factor, centre=self.place(place.real, place.imag))
+        # In a close-up, even the quickest points take many steps.
+        lowest = min(float(self.counts(32, 32).min()), self.iterations / 2) if self.zoom > 1 else 0
+        stops = np.expm1(np.linspace(0, 1, len(palette)) * np.log1p((self.iterations - lowest) / 2))
+        stops = (lowest + stops / stops[-1] * (self.iterations - lowest)) / self.iterations
+        return self.with_fields(palette=palette, stops=stops.clip(0, 1).tolist(), inside=None, outside=None)
 
     def _painter(self, height: int, width: int, samples: int) -> Painter:
         band_pixels, overview = min(_BAND_SAMPLES, _BAND_STEPS // self.iterations) // samples**2, None
@@ -154,14 +167,12 @@ class EscapeTime(System):
         is_papers = size <= PAPER_SIZE and not (self.palette or self.inside or self.outside)
         return 1 if is_papers else super()._usual_samples(size)
 
-    def _row(self, precision: type) -> Float[np.ndarray, "1 9"]:
-        c = self.c if isinstance(self, Julia) else 0j
+    def _row(self, precision: type) -> Float[np.ndarray, "1 column"]:
+        c, radius = self.c if isinstance(self, Julia) else 0j, max(self.escape_radius, self.iteration.least_radius)
+        view = self.zoom, self.middle, self.rotation, self.stretch
         return kernel_rows(
-            c, self.zoom, self.middle, self.rotation, self.stretch, self.escape_radius, precision=precision
+            c, *view, radius, USUAL_P if self.p is None else self.p, bool(self.flipped), precision=precision
         )
-
-    @abc.abstractmethod
-    def _usual_centre(self) -> complex: ...
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -183,14 +194,11 @@ class Julia(EscapeTime, _Parameter):
 @dataclass(frozen=True, config=STRICT)
 class Mandelbrot(EscapeTime):
     family: Literal["mandelbrot"] = "mandelbrot"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if any(shading and shading.measure == "dust" for shading in (self.inside, self.outside)):
-            raise ValueError("only a Julia set can be drawn as dust")
+    # Set by `infer`: where other places draw the same picture, or where this one only resembles it.
+    location: Literal["one of many", "nearby"] | None = dataclasses.field(default=None, kw_only=True)
 
     def _usual_centre(self) -> complex:
-        return -0.7 + 0j
+        return complex(self.iteration.centre)
 
 
 def decimals(c_error: float | None) -> int:

@@ -54,8 +54,8 @@ class LSystemSearcher(Searcher):
         proposals = self._proposals(fitter.ink, _PAPERS_BEAM)
         return as_proposed(fitter, proposals[0]) if proposals else None
 
-    def alternative(self, region: Region, match: Finding) -> Iterator[Step]:
-        if match.stroke is not None:
+    def alternative(self, region: Region, match: Finding, has_searched: bool) -> Iterator[Step]:
+        if match.stroke is not None and not has_searched:
             finding = self._known(fitter := region.prepared(_fitter), [], _BRIEF)
             yield Step(fitter.ink.tally.take(), finding)
 

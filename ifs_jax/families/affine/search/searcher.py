@@ -89,8 +89,8 @@ class AffineSearcher(Searcher):
         )
         return as_proposed(first, proposals[0]) if proposals else None
 
-    def alternative(self, region: Region, match: Finding) -> Iterator[Step]:
-        if match.stroke is None or match.stroke >= _LONGEST_STROKE * max(region.picture.size):
+    def alternative(self, region: Region, match: Finding, has_searched: bool) -> Iterator[Step]:
+        if has_searched or match.stroke is None or match.stroke >= _LONGEST_STROKE * max(region.picture.size):
             return
         if not all(each.is_plain for each in region.prepared(_point_sets)):
             yield from self._steps(self._searches(region, views=1), _BRIEF, insists=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ifs_jax.families.escape_time.formulas import QUADRATIC
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
@@ -13,6 +14,8 @@ from ifs_jax.families.escape_time.search.view import Vector
 
 SHALLOW = 32
 _DEPTHS = (SHALLOW, 64, 128, 256, 512, 1024)
+# Where a place is known to need many iterations, these multiples of them are tried instead.
+_BESIDE_KNOWN = (0.5, 1, 2)
 # Each other kind of colouring must leave less than this share of what plain bands leave.
 _COLOURINGS: tuple[tuple[dict, float], ...] = (
     ({}, 1),
@@ -29,11 +32,13 @@ _NUDGES = 0.01 * np.array(sorted(range(-7, 9), key=abs))
 def deep_enough(misfit: Misfit, candidate: ViewFit) -> Misfit:
     """More depth is tried for as long as it pays."""
     losses: list[float] = []
-    for depth in _DEPTHS:
+    known = candidate.vector[view.DEPTH]
+    depths = [int(known * share) for share in _BESIDE_KNOWN] if known > _DEPTHS[-2] else _DEPTHS
+    for depth in depths:
         losses.append(misfit.but(depth=depth)(candidate.vector[None])[0])
         if len(losses) > 2 and losses[-1] < 0.9 and losses[-3] < 1.02 * losses[-1]:
             break
-    return misfit.but(depth=_DEPTHS[int(np.argmax(np.array(losses) <= 1.02 * min(losses)))])
+    return misfit.but(depth=depths[int(np.argmax(np.array(losses) <= 1.02 * min(losses)))])
 
 
 def with_best_blending(misfit: Misfit, candidate: ViewFit) -> Misfit:
@@ -56,7 +61,7 @@ def best_colouring(target: Target, misfit: Misfit, best: ViewFit) -> tuple[Misfi
     options = []
     for settings, handicap in _COLOURINGS:
         model = misfit.but(**{"smooth": False, "measure": None} | settings)
-        if model.measure == "dust" and (model.mandelbrot or target.outline is None):
+        if model.measure == "dust" and (model.mandelbrot or model.formula is not QUADRATIC or target.outline is None):
             continue
         is_radius_free = model.measure in ("distance", "dust")
         loss, vector = at_best_radius(model, np.linspace(0, 4.2, 32) * view.BAND if not is_radius_free else [0.2])

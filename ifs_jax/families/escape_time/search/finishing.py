@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ifs_jax.families.escape_time.formulas import QUADRATIC
 from ifs_jax.families.escape_time.search import starts, verdict, view
 from ifs_jax.families.escape_time.search.colouring import best_colouring, deep_enough, with_best_blending
 from ifs_jax.families.escape_time.search.halving import successive_halving
@@ -44,13 +45,13 @@ class Lead(NamedTuple):
     sharpness: float
 
 
-def develop(target: Target, close: Misfit, best: ViewFit) -> Lead:
-    free = tuple(entry for entry in (*view.ANY, view.RADIUS) if not (close.mandelbrot and entry in view.C))
+def develop(target: Target, close: Misfit, best: ViewFit, step: float = 0.006) -> Lead:
+    free = view.movable(close.mandelbrot, close.formula, (*view.ANY, view.RADIUS))
     close, best = best_colouring(target, deep_enough(close, best), best)
-    best = refine(close, best.vector, free, 0.006, 30)
+    best = refine(close, best.vector, free, step, 30)
     close, best = best_colouring(target, deep_enough(close, best), best)
     close = with_best_blending(close, best)
-    best = refine(close, best.vector, free, 0.003, 40)
+    best = refine(close, best.vector, free, step / 2, 40)
     return Lead(best, close, verdict.sharpness(close, best, target.unit))
 
 
@@ -63,7 +64,7 @@ def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
     sharp = deep_enough(sharp, lead.best)
     best = refine(sharp, lead.best.vector, lead.best.free, 7e-4, 50)
     rivals: list[ViewFit] = []
-    has_rivals = not sharp.mandelbrot and sharp.measure != "dust"
+    has_rivals = not sharp.mandelbrot and sharp.formula is QUADRATIC and sharp.measure != "dust"
     turned: list[ViewFit] = []
     if has_rivals and best.misfit > EXACT and abs(view.pair(best.vector, view.REAL) - _CUSP) < _NEAR_CUSP:
         best, *turned = sorted([best, *_other_turns(sharp, best)], key=lambda candidate: candidate.misfit)
@@ -130,12 +131,14 @@ def _other_turns(sharp: Misfit, best: ViewFit) -> Iterator[ViewFit]:
 
 def _simplified(misfit: Loss, best: ViewFit) -> ViewFit:
     """Puts each entry of the view at its plain value, unless the picture says otherwise."""
-    if abs(view.centres(best.vector[None])[0]) < 0.02:
+    if abs(view.centres(best.vector[None])[0]) * np.exp(max(best.vector[view.ZOOM] - 2, 0)) < 0.02:
         best = best._replace(vector=view.anchored(best.vector[None], 0j)[0])
     plain = [
         {view.ROTATION: np.round(best.vector[view.ROTATION] / (np.pi / 2)) * np.pi / 2},
         {view.STRETCH: 0.0},
         {view.RADIUS: 0.0},
+        {view.P_IMAGINARY: 0.0},
+        {view.P_REAL: 0.0},
         {view.X: view.PAPER_VECTOR[view.X], view.Y: view.PAPER_VECTOR[view.Y]},
         {view.X: 0.0, view.Y: 0.0},
     ]
@@ -153,10 +156,10 @@ def _simplified(misfit: Loss, best: ViewFit) -> ViewFit:
 
 def conclude(target: Target, misfit: Misfit, best: ViewFit, rivals: Sequence[ViewFit] = ()) -> Finding:
     target.tally.add(_STEPS_TO_JUDGE * target.colours.size)
-    system = view.to_system(best.vector, misfit.depth, target.aspect, misfit.smooth, misfit.mandelbrot)
+    system = view.to_system(best.vector, misfit.depth, target.aspect, misfit.smooth, misfit.mandelbrot, misfit.formula)
     if isinstance(system, Julia):
         # Only an exact fit proves the plain view; otherwise a rival may use any view.
-        best = best if best.misfit < EXACT else best._replace(free=view.ANY)
+        best = best if best.misfit < EXACT else best._replace(free=view.movable(False, misfit.formula))
         is_sharp = verdict.sharpness(misfit, best, target.unit) > LEAST_SHARPNESS
         error = verdict.error_in_c(misfit, best, rivals) if is_sharp else None
         system = dataclasses.replace(system, c=view.rounded(system.c, decimals(error)), c_error=error)

@@ -7,12 +7,12 @@ from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.refine import Loss
 from ifs_jax.families.escape_time.search.view import Vectors
 
-Freedom = Bool[np.ndarray, "candidate 10"]
+Freedom = Bool[np.ndarray, "candidate entry"]
 # Candidates, and which entries of each may change.
 Starts = tuple[Vectors, Freedom]
 
 _OFFSPRING = 16
-_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29)
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47)
 
 
 def freedom_of(count: int, free: tuple[int, ...]) -> Freedom:
@@ -43,5 +43,10 @@ def successive_halving(
 def _distinct_best(vectors: Vectors, losses: np.ndarray, count: int, apart: float) -> Int[np.ndarray, " kept"]:
     """The best of each cell of a grid, so that survivors that have met count as one."""
     order = np.argsort(losses, kind="stable")[: 8 * count]
-    cells = np.rint(vectors[order] / (2 * apart)) @ np.sqrt(_PRIMES)
+    scaled = vectors[order] / (2 * apart)
+    # In a deep zoom, anchors that are near in the plane are far apart in the frame.
+    scaled[:, [view.ANCHOR_REAL, view.ANCHOR_IMAGINARY]] *= np.exp(
+        np.floor(vectors[order, view.ZOOM, None]).clip(2) - 2
+    )
+    cells = np.rint(scaled) @ np.sqrt(_PRIMES)
     return order[np.sort(np.unique(cells, return_index=True)[1])[:count]]

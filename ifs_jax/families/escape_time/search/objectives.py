@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
 from ifs_jax.families.escape_time.orbits import Measure
 from ifs_jax.families.escape_time.search.colouring import SHALLOW
 from ifs_jax.families.escape_time.search.dust import Stray
@@ -25,12 +26,16 @@ class Objectives(NamedTuple):
 class ObjectiveSampler:
     """Draws new pixels for each set of objectives, so that no round inherits another's bad luck."""
 
-    def __init__(self, target: Target, mandelbrot: bool, rng: np.random.Generator) -> None:
-        self._target, self._mandelbrot, self._rng = target, mandelbrot, rng
+    def __init__(
+        self, target: Target, mandelbrot: bool, rng: np.random.Generator, formula: Formula = QUADRATIC
+    ) -> None:
+        self._target, self._mandelbrot, self._rng, self._formula = target, mandelbrot, rng, formula
         self.close = self._sample(2048, 0.008, 128)
 
     def _sample(self, count: int, reach: float, depth: int, texture: bool = False) -> Misfit:
-        return self._target.sample(count, reach, depth, self._rng, texture).but(mandelbrot=self._mandelbrot)
+        return self._target.sample(count, reach, depth, self._rng, texture).but(
+            mandelbrot=self._mandelbrot, formula=self._formula
+        )
 
     def by_colour(self, depth: int, inner: Measure | None = None) -> Objectives:
         misfits = self._sample(128, 0.1, depth), self._sample(512, 0.04, max(depth, 96)), self.close

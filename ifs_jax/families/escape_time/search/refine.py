@@ -1,4 +1,4 @@
-"""Local refinement of a Julia candidate by CMA-ES."""
+"""Local refinement of a candidate by CMA-ES."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -22,19 +22,23 @@ class ViewFit(NamedTuple):
 
 def refine(misfit: Loss, start: Vector, free: Sequence[int], step: float, generations: int) -> ViewFit:
     """Moves the `free` entries, at first by about `step`."""
-    free = list(free)
-    best = ViewFit(float(misfit(start[None])[0]), start, tuple(free))
-    effects = step_matrices(start[None])[0, free]
-    optimiser = CMA(np.zeros(len(free)), step, seed=0, population_size=POPULATION)
+    effects = step_matrices(start[None])[0, list(free)]
+    return ViewFit(*cma_es(misfit, start, effects, step, generations), tuple(free))
+
+
+def cma_es(misfit: Loss, start: Vector, effects: Vectors, step: float, generations: int) -> tuple[float, Vector]:
+    """The least misfit, and where it is. Each of the `effects` is a direction in which to move."""
+    least, best = float(misfit(start[None])[0]), start
+    optimiser = CMA(np.zeros(len(effects)), step, seed=0, population_size=POPULATION)
     for _ in range(generations):
-        if best.misfit < PERFECT:
+        if least < PERFECT:
             break
         moves = np.array([optimiser.ask() for _ in range(POPULATION)])
         vectors = start + moves @ effects
         losses = misfit(vectors)
         optimiser.tell(list(zip(moves, losses, strict=True)))
-        if losses.min() < best.misfit:
-            best = ViewFit(float(losses.min()), vectors[losses.argmin()], best.free)
-        if np.ptp(moves, axis=0).max() < max(1e-5, step / 100 * best.misfit) or np.ptp(losses) == 0:
+        if losses.min() < least:
+            least, best = float(losses.min()), vectors[losses.argmin()]
+        if np.ptp(moves, axis=0).max() < max(1e-5, step / 100 * least) or np.ptp(losses) == 0:
             break
-    return best
+    return least, best

@@ -1,10 +1,11 @@
 """From many rough starts to the best Julia set or view of the Mandelbrot set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
 from ifs_jax.families.escape_time.search import finishing, mandelbrot_starts, starts, view
 from ifs_jax.families.escape_time.search.finishing import Lead
 from ifs_jax.families.escape_time.search.halving import Starts, successive_halving
@@ -13,6 +14,7 @@ from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
 from ifs_jax.families.escape_time.search.prior import ViewPrior
 from ifs_jax.families.escape_time.search.refine import ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.families.escape_time.search.whole_views import whole_starts
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.scheduler import Step
 
@@ -25,33 +27,54 @@ class StartCounts(NamedTuple):
 USUAL, WIDE = StartCounts(32_768, 3), StartCounts(262_144, 10)
 
 
-class MultiStart:
-    """Rounds of many starts, under one assumption after another, the commonest and cheapest first."""
+class Finisher:
+    """A lead is finished as soon as it is sharp enough. If none ever is, the sharpest is judged as it stands."""
 
-    def __init__(self, target: Target, prior: ViewPrior, breadth: StartCounts, mandelbrot: bool) -> None:
+    def __init__(self, target: Target) -> None:
+        self._target, self._rng = target, np.random.default_rng(0)
+        self.sharpest: Lead | None = None
+        self._finished: dict[Formula, float] = {}
+
+    def steps(self, leads: Iterable[Lead | None]) -> Iterator[Step]:
+        for lead in leads:
+            finding = None
+            if lead:
+                self.sharpest = max(self.sharpest or lead, lead, key=lambda each: each.sharpness)
+                if lead.sharpness > max(finishing.LEAST_SHARPNESS, 1.05 * self._finished.get(lead.misfit.formula, 0)):
+                    self._finished[lead.misfit.formula] = lead.sharpness
+                    finding = finishing.finish(self._target, lead, self._rng)
+            yield Step(self._target.tally.take(), finding, guess=self.guess)
+
+    def guess(self) -> Finding | None:
+        if self._finished or not (lead := self.sharpest):
+            return None
+        return finishing.conclude(self._target, lead.misfit, lead.best)
+
+
+class MultiStart:
+    """Rounds of many starts for one formula, under one assumption after another, the commonest and cheapest first."""
+
+    def __init__(
+        self, target: Target, prior: ViewPrior, breadth: StartCounts, mandelbrot: bool, formula: Formula = QUADRATIC
+    ) -> None:
         self._target, self._prior, self._breadth, self._mandelbrot = target, prior, breadth, mandelbrot
-        self._rng = np.random.default_rng(0)
-        self._sampler = ObjectiveSampler(target, mandelbrot, self._rng)
+        self._rng, self._formula = np.random.default_rng(0), formula
+        self._sampler = ObjectiveSampler(target, mandelbrot, self._rng, formula)
         self._finalists: list[ViewFit] = []
         self._leads: list[Lead] = []
 
-    def steps(self) -> Iterator[Step]:
-        """A lead is finished as soon as it is sharp enough. If none ever is, the sharpest is judged as it stands."""
-        finished, tally = 0.0, self._target.tally
-        for lead in self._mandelbrot_rounds() if self._mandelbrot else self._julia_rounds():
-            finding = None
-            if lead:
-                self._leads.append(lead)
-                if lead.sharpness > finishing.LEAST_SHARPNESS and lead.sharpness > 1.05 * finished:
-                    finished, finding = lead.sharpness, finishing.finish(self._target, lead, self._rng)
-            yield Step(tally.take(), finding, guess=None if finished else self._sharpest)
-        if not finished:
-            finding = self._sharpest()
-            yield Step(tally.take(), finding)
+    def rounds(self) -> Iterator[Lead | None]:
+        own = self._mandelbrot_rounds if self._mandelbrot else self._julia_rounds
+        return own() if self._formula is QUADRATIC else self._whole_rounds()
 
-    def _sharpest(self) -> Finding:
-        lead = max(self._leads, key=lambda lead: lead.sharpness)
-        return finishing.conclude(self._target, lead.misfit, lead.best)
+    def _whole_rounds(self) -> Iterator[Lead | None]:
+        def drawn(share: float) -> Starts:
+            count = int(share * self._breadth.starts) // (4 if self._mandelbrot else 1)
+            return whole_starts(count, self._formula, self._mandelbrot, self._target, self._rng)
+
+        yield self._round(self._sampler.by_colour(32), drawn(1 / 16))
+        yield self._round(self._sampler.by_texture(32), drawn(1 / 8))
+        yield self._round(self._sampler.by_colour(48), drawn(1 / 2))
 
     def _julia_rounds(self) -> Iterator[Lead | None]:
         def drawn(share: float, hedge: float) -> Starts:
@@ -115,4 +138,5 @@ class MultiStart:
         earlier = [lead.best.vector for lead in self._leads]
         if earlier and leader.misfit > 0.98 * objectives.close(np.array(earlier)).min():
             return None
-        return finishing.develop(self._target, self._sampler.close.but(inner=objectives.inner), leader)
+        self._leads.append(finishing.develop(self._target, self._sampler.close.but(inner=objectives.inner), leader))
+        return self._leads[-1]

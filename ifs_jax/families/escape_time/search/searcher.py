@@ -1,73 +1,184 @@
-"""The searches for Julia sets and for views of the Mandelbrot set, as the scheduler sees them."""
+"""The searches for Julia sets and for parameter planes, as the scheduler sees them."""
 
-from collections.abc import Iterator
+import abc
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ifs_jax.families.escape_time.search import shortcuts
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula, formula_of
+from ifs_jax.families.escape_time.search import atlas, close_ups, shortcuts, view, whole_views
+from ifs_jax.families.escape_time.search.finishing import Lead
+from ifs_jax.families.escape_time.search.locating import Locator
 from ifs_jax.families.escape_time.search.prior import ViewPrior, usual_prior
-from ifs_jax.families.escape_time.search.search import USUAL, WIDE, MultiStart
-from ifs_jax.families.escape_time.search.target import Target
-from ifs_jax.families.escape_time.system import Julia
+from ifs_jax.families.escape_time.search.search import USUAL, WIDE, Finisher, MultiStart, StartCounts
+from ifs_jax.families.escape_time.search.starts import CLOSE_UP
+from ifs_jax.families.escape_time.search.target import target_of
+from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.scheduler import Step
 from ifs_jax.inference.search import WIDE_STAGE, Searcher
 from ifs_jax.models.heads import julia_from_parameters
+from ifs_jax.models.view_head import AXES
 from ifs_jax.pictures.reading import Reading, known_kinds
 from ifs_jax.pictures.region import Region
+
+# The network knows only z^2 + c, and no deep zoom. So each kind first gets this share of what it gives to both.
+_MISTAKEN = 0.4
+# From this zoom on, a view may have look-alikes: in the other family, and elsewhere in its own.
+_CONVERTIBLE, _AMBIGUOUS = 5.0, 200.0
+# How often normal effort may breed close-ups.
+_USUAL_BROODS = 6
 
 
 class _EscapeTimeSearcher(Searcher):
     # The network's name for the family.
     kind: str
+    mandelbrot: bool
 
     def probability(self, region: Region) -> float:
-        return 1.0 if self.request.is_named else region.reading.kinds.get(self.kind, 0.0)
+        if self.request.is_named or self.request.formula:
+            return 1.0
+        return region.reading.kinds.get(self.kind, 0.0)
+
+    def search(self, region: Region) -> Iterator[Step]:
+        yield Step(promise=self._hedged(region, _MISTAKEN))
+        finisher = Finisher(target := region.prepared(target_of))
+        locator, formulas = Locator(target, self.mandelbrot), self._formulas()
+        if QUADRATIC in formulas:
+            yield from self._search(region, finisher, locator, formulas)
+        else:
+            yield from finisher.steps(self._first_look(region, locator, formulas))
+            yield from finisher.steps(self._second_look(locator))
+            yield from finisher.steps(self._rounds(region, formulas[0]))
+            yield Step(ahead=WIDE_STAGE, guess=finisher.guess)
+            yield from finisher.steps(self._rounds(region, formulas[0], WIDE))
+
+    def alternative(self, region: Region, match: Finding, has_searched: bool) -> Iterator[Step]:
+        if isinstance(system := match.system, EscapeTime) and not system.formula and system.zoom > _CONVERTIBLE:
+            target = region.prepared(target_of)
+            yield from Finisher(target).steps(close_ups.converted(target, system))
 
     def lacks_head(self, is_searched: bool) -> bool:
         return bool(self.request.network and self.kind not in known_kinds(self.request.network))
 
-    def _stages(self, region: Region, mandelbrot: bool) -> Iterator[Step]:
-        target, prior = region.prepared(_target), view_prior(region.reading)
-        yield from MultiStart(target, prior, USUAL, mandelbrot).steps()
-        yield Step(ahead=WIDE_STAGE)
-        yield from MultiStart(target, prior, WIDE, mandelbrot).steps()
+    @abc.abstractmethod
+    def _search(
+        self, region: Region, finisher: Finisher, locator: Locator, formulas: Sequence[Formula]
+    ) -> Iterator[Step]:
+        """The search among formulas that include z^2 + c."""
+
+    def _formulas(self) -> Sequence[Formula]:
+        return [formula_of(self.request.formula)] if self.request.formula else atlas.charted(self.mandelbrot)
+
+    def _hedged(self, region: Region, share: float) -> float:
+        return max(self.prior(region), share * region.probability * region.reading.escape_time)
+
+    def _rounds(self, region: Region, formula: Formula, breadth: StartCounts = USUAL) -> Iterator[Lead | None]:
+        prior = view_prior(region.reading)
+        return MultiStart(region.prepared(target_of), prior, breadth, self.mandelbrot, formula).rounds()
+
+    def _first_look(self, region: Region, locator: Locator, formulas: Sequence[Formula]) -> Iterator[Lead | None]:
+        """Upright views in the atlas, and whole sets of the formula that the picture's symmetry singles out."""
+        order = whole_views.rotational_symmetry(locator.target)[0]
+        singled_out = whole_views.with_symmetry(order, self.mandelbrot) if order > 2 - self.mandelbrot else []
+        for formula in (each for each in singled_out if not self.request.formula or each in formulas):
+            yield next(self._rounds(region, formula))
+        yield locator.among(formulas, 2 if self.mandelbrot else 3)
+
+    def _second_look(self, locator: Locator) -> Iterator[Lead | None]:
+        """Views that are turned, and those that fit a square of the plane to an oblong picture."""
+        if abs(np.log(aspect := locator.target.aspect)) > 0.1:
+            yield locator.among(locator.ranking, 2, stretch=aspect)
+        if others := [each for each in locator.ranking if each is not QUADRATIC][:4]:
+            yield locator.among(others, 2, close_ups.TURNS)
+
+    def _likeliest_other(self, region: Region, locator: Locator) -> Iterator[Lead | None]:
+        """Whole sets of the formula that has come nearest, unless that is z^2 + c."""
+        nearest = min(locator.found, key=lambda each: each.fit.misfit, default=None)
+        if nearest and nearest.formula is not QUADRATIC:
+            yield from itertools.islice(self._rounds(region, nearest.formula), 2)
 
 
 class JuliaSearcher(_EscapeTimeSearcher):
-    kind = "julia"
+    kind, mandelbrot = "julia", False
 
-    def search(self, region: Region) -> Iterator[Step]:
-        yield Step(promise=self.prior(region))
-        if (target := region.prepared(_target)).aspect == 1:
+    def _search(
+        self, region: Region, finisher: Finisher, locator: Locator, formulas: Sequence[Formula]
+    ) -> Iterator[Step]:
+        if (target := locator.target).aspect == 1:
             finding = shortcuts.in_paper_framing(target, _paper_guess(region.reading))
             yield Step(target.tally.take(), finding)
-        yield from self._stages(region, mandelbrot=False)
+        rounds, broods = self._rounds(region, QUADRATIC), close_ups.in_julia_sets(locator)
+        yield from finisher.steps(itertools.islice(rounds, 1 + (target.outline is not None)))
+        yield from finisher.steps(self._first_look(region, locator, formulas))
+        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(self._likeliest_other(region, locator))
+        yield Step(promise=self._hedged(region, _MISTAKEN / 4), guess=finisher.guess)
+        if is_close_up := _close_up_probability(region) > 0.2:
+            yield from finisher.steps(itertools.islice(broods, 2))
+        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(self._second_look(locator))
+        yield from finisher.steps(rounds)
+        yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS * is_close_up))
+        yield Step(ahead=WIDE_STAGE, guess=finisher.guess)
+        for lead in self._rounds(region, QUADRATIC, WIDE):
+            yield from finisher.steps(itertools.chain([lead], itertools.islice(broods, 2)))
 
     def proposal(self, region: Region) -> Finding:
-        target, reading = region.prepared(_target), region.reading
+        target, reading = region.prepared(target_of), region.reading
         if (guess := _paper_guess(reading)) and (target.aspect == 1 or not reading.histograms):
             return shortcuts.as_proposed(target, guess)
         return shortcuts.likeliest(target, view_prior(reading), mandelbrot=False)
 
 
 class MandelbrotSearcher(_EscapeTimeSearcher):
-    kind = "mandelbrot"
+    kind, mandelbrot = "mandelbrot", True
 
     def search(self, region: Region) -> Iterator[Step]:
-        yield Step(promise=self.prior(region))
-        yield from self._stages(region, mandelbrot=True)
+        for step in super().search(region):
+            match = step.finding if step.finding and step.finding.matches else None
+            if (
+                match
+                and isinstance(match.system, Mandelbrot)
+                and not match.system.formula
+                and match.system.zoom > _AMBIGUOUS
+            ):
+                step = step._replace(finding=close_ups.shallowest(region.prepared(target_of), match))
+            yield step
+
+    def _search(
+        self, region: Region, finisher: Finisher, locator: Locator, formulas: Sequence[Formula]
+    ) -> Iterator[Step]:
+        rounds = self._rounds(region, QUADRATIC)
+        yield from finisher.steps(self._first_look(region, locator, formulas))
+        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(self._second_look(locator))
+        yield from finisher.steps(self._likeliest_other(region, locator))
+        # Of the close-ups that people publish, most are of the Mandelbrot set.
+        yield Step(
+            promise=self._hedged(region, max(_close_up_probability(region), _MISTAKEN / 4)), guess=finisher.guess
+        )
+        seeds = [each.fit.vector for each in locator.found if each.formula is QUADRATIC]
+        seeds += [lead.best.vector for lead in [finisher.sharpest] if lead and lead.misfit.formula is QUADRATIC]
+        broods = close_ups.in_plane(locator, np.reshape(seeds, (-1, view.LENGTH)))
+        yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))
+        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))
+        yield from finisher.steps(rounds)
+        yield Step(ahead=WIDE_STAGE / 2, guess=finisher.guess)
+        yield from finisher.steps(broods)
 
     def proposal(self, region: Region) -> Finding:
-        return shortcuts.likeliest(region.prepared(_target), view_prior(region.reading), mandelbrot=True)
+        return shortcuts.likeliest(region.prepared(target_of), view_prior(region.reading), mandelbrot=True)
+
+
+def _close_up_probability(region: Region) -> float:
+    return float(view_prior(region.reading).histograms["zoom"][AXES["zoom"].centres > CLOSE_UP].sum())
 
 
 def view_prior(reading: Reading) -> ViewPrior:
     return ViewPrior(reading.histograms) if reading.histograms else usual_prior()
-
-
-def _target(region: Region) -> Target:
-    return Target(region.picture)
 
 
 def _paper_guess(reading: Reading) -> Julia | None:

@@ -45,6 +45,6 @@ def likeliest(target: Target, prior: ViewPrior, mandelbrot: bool) -> Finding:
     c, turn, stretch = prior.likeliest_c(), prior.likeliest("turn"), prior.likeliest("stretch")
     centre = c if mandelbrot else complex(prior.likeliest("right"), prior.likeliest("up")) * np.exp(-1j * turn)
     zoom = starts.own_zoom(prior.likeliest("zoom"), stretch, target)
-    vector = np.array([c.real, c.imag, zoom, 0, 0, turn, stretch, 0, centre.real, centre.imag])
+    vector = view.placing(c, centre, 0j, np.exp(zoom + 1j * turn), 0, np.exp(stretch))[0]
     sharp = target.sample(4096, 0, 128, np.random.default_rng(0)).but(mandelbrot=mandelbrot)
     return finishing.conclude(target, sharp, refine(sharp, vector, view.ANY, 1, generations=0))

@@ -3,7 +3,7 @@
 import numpy as np
 from jaxtyping import Complex
 
-from ifs_jax.families.escape_time.orbits import square_root
+from ifs_jax.families.escape_time.orbits import preimage
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.halving import Starts, freedom_of
 from ifs_jax.families.escape_time.search.prior import ViewPrior
@@ -65,7 +65,7 @@ def free_starts(count: int, prior: ViewPrior, target: Target, rng: Rng) -> Start
     symmetric = rng.random(count) < np.interp(symmetry, [0.45, 0.85], [0.15, 0.92])
     hubs = _backwards(np.zeros(count, np.complex64), c, rng.integers(1, 6, count), rng)
     hubs *= is_close_up & (rng.random(count) < (0.7 if abs(middle) > 0.03 else 0.1))
-    vectors[symmetric, view.ANCHOR_REAL :] = np.stack([hubs.real, hubs.imag], 1)[symmetric]
+    vectors[symmetric, view.ANCHOR_REAL : view.ANCHOR_IMAGINARY + 1] = np.stack([hubs.real, hubs.imag], 1)[symmetric]
     vectors[symmetric, view.X : view.Y + 1] = middle.real, middle.imag
     freedom[symmetric & (symmetry > 0.8) & (hubs == 0), view.X : view.Y + 1] = False
     return vectors, freedom
@@ -77,7 +77,7 @@ def _backwards(
     """A random preimage, `steps` back."""
     c = c.astype(np.complex64)
     for step in range(np.max(steps)):
-        z = np.where(step < steps, square_root(z - c) * (2 * rng.integers(0, 2, z.shape, np.int8) - 1), z)
+        z = np.where(step < steps, preimage(z, c) * (2 * rng.integers(0, 2, z.shape, np.int8) - 1), z)
     return z
 
 

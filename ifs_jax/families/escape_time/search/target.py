@@ -1,4 +1,4 @@
-"""A picture prepared for the Julia search: its colours, its edges and its symmetry."""
+"""A picture prepared for the escape-time searches: its colours, its edges and its symmetry."""
 
 import functools
 
@@ -8,13 +8,19 @@ from jaxtyping import Float
 from PIL import Image
 
 from ifs_jax.families.escape_time.plane import FRAME_EDGE, frame_grid
+from ifs_jax.families.escape_time.search import directions
+from ifs_jax.families.escape_time.search.directions import Field
+from ifs_jax.families.escape_time.search.landmarks import Landmarks, across_octaves
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.inference.search import Tally
 from ifs_jax.pictures.imaging import background_colour, blur, distance_from
+from ifs_jax.pictures.region import Region
 from ifs_jax.systems.fields import Plane
 
 _LARGEST_SIDE = 1024
 _MOST_INK = 0.25
+# The numbers of cells across at which landmarks are sought.
+_OCTAVES = (12, 24, 48, 96)
 _ORBIT_STEPS_PER_UNIT = 1.43e10
 
 
@@ -40,6 +46,7 @@ class Target:
         self.features = np.dstack([self.colours / float(spread + 1e-6), rank * (0.5 / (rank.std() + 0.1))])
         contrast = cv2.morphologyEx(self.features, cv2.MORPH_GRADIENT, np.ones((3, 3))) @ np.ones(4, np.float32)
         self._edges = np.sqrt(contrast) / np.sqrt(shares[grey].astype(np.float32) + 0.002) ** 0.5
+        self._fields: dict[float, Field] = {}
         self._cumulative_weights: dict[float, np.ndarray] = {}
 
     @functools.cached_property
@@ -59,6 +66,16 @@ class Target:
         if not 0 < inked.mean() < _MOST_INK or thick.sum() > 0.15 * inked.sum():
             return None
         return np.minimum(amounts / np.quantile(amounts[inked > 0], 0.9), 1).astype(np.float32)
+
+    def directions(self, stretch: float = 1.0) -> Field:
+        if stretch not in self._fields:
+            self._fields[stretch] = directions.of_picture(self._pixels, stretch)
+        return self._fields[stretch]
+
+    def landmarks(self, stretch: float = 1.0) -> Landmarks:
+        """In the frame, as it would be without the stretch."""
+        field = self.directions(stretch)
+        return across_octaves(field, _OCTAVES).scaled(2 * FRAME_EDGE * max(1 / self.aspect, 1) / len(field))
 
     def sample(self, count: int, reach: float, depth: int, rng: np.random.Generator, texture: bool = False) -> Misfit:
         """Pixels mostly within `reach` (a share of the picture) of an edge, since only edges move with c."""
@@ -97,3 +114,8 @@ class Target:
         (left, top), (right, bottom) = self._points[:, 0], self._points[:, -1]
         across, down = (column + 1) / (size[1] + 1), (row + 1) / (size[0] + 1)
         return complex(left + (right - left) * across, top + (bottom - top) * down), float(agreement[row, column])
+
+
+def target_of(region: Region) -> Target:
+    """What `Region.prepared` is given, so that the families share one."""
+    return Target(region.picture)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ifs_jax.families.escape_time.plane_view import PlaneView
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.misfit import SUBPIXELS
 from ifs_jax.families.escape_time.search.refine import Loss, ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.families.escape_time.search.view import Vectors
-from ifs_jax.families.escape_time.system import C_TOLERANCE, EscapeTime, decimals
+from ifs_jax.families.escape_time.system import C_TOLERANCE, decimals
 from ifs_jax.pictures.imaging import blur, correlation
 
 LEAST_DETAIL = 0.75
@@ -38,7 +39,7 @@ class Agreement(NamedTuple):
         return self.detail >= LEAST_DETAIL and self.local_detail >= LEAST_LOCAL_DETAIL
 
 
-def agreement(target: Target, system: EscapeTime, blended: bool) -> Agreement:
+def agreement(target: Target, system: PlaneView, blended: bool) -> Agreement:
     offsets = target.pixel * SUBPIXELS.T[..., None, None] if blended else [0]
     layers = np.stack([system.colours(system.orbits(target.grid + offset)) for offset in offsets])
     redrawing = layers.mean(0, dtype=np.float32)
@@ -56,7 +57,7 @@ def agreement(target: Target, system: EscapeTime, blended: bool) -> Agreement:
     return Agreement(correlation(first, second), float(local))
 
 
-def shows_boundary(target: Target, system: EscapeTime) -> bool:
+def shows_boundary(target: Target, system: PlaneView) -> bool:
     """Whether the picture has contrast where counts change fast. Some view of a smooth band fits any plain shape."""
     counts, contrast = (
         cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3)))

@@ -1,27 +1,35 @@
 """A candidate as a vector that optimisers can move, each unit of which changes the picture about equally."""
 
+import cmath
+
 import numpy as np
 from jaxtyping import Complex, Float
 
-from ifs_jax.families.escape_time.plane import PAPER_OFFSET, kernel_rows
-from ifs_jax.families.escape_time.system import Julia, Mandelbrot
+from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
+from ifs_jax.families.escape_time.plane import FINEST_SINGLE, PAPER_OFFSET, Numbers, kernel_rows
+from ifs_jax.families.escape_time.system import USUAL_P, EscapeTime, Julia, Mandelbrot
 
-LENGTH = 10
-Vector = Float[np.ndarray, " 10"]
-Vectors = Float[np.ndarray, "candidate 10"]
+LENGTH = 15
+Vector = Float[np.ndarray, " entry"]
+Vectors = Float[np.ndarray, "candidate entry"]
 
 # X and Y place the anchor, a point of the plane, in the frame. Zooming and turning leave it where it is, so it should
 # be in view: z = 0 for a whole set, and a nearby point for a close-up. ZOOM and STRETCH are logarithms.
-REAL, IMAGINARY, ZOOM, X, Y, ROTATION, STRETCH, RADIUS, ANCHOR_REAL, ANCHOR_IMAGINARY = range(LENGTH)
+REAL, IMAGINARY, ZOOM, X, Y, ROTATION, STRETCH, RADIUS, ANCHOR_REAL, ANCHOR_IMAGINARY = range(10)
+# How far p is from its usual value. The last three never move: whether the imaginary axis points down, whether the
+# formula is another than z^2 + c, and how many iterations the place is known to need.
+P_REAL, P_IMAGINARY, FLIPPED, IS_OTHER, DEPTH = range(10, LENGTH)
 # What a search may change: in the paper's framing, in an upright view, or in any.
 C = (REAL, IMAGINARY)
 PAPER = (*C, ZOOM)
 UPRIGHT = (*PAPER, X, Y, STRETCH)
 ANY = (*UPRIGHT, ROTATION)
 # The value of each other entry in the paper's framing.
-PAPER_VECTOR = np.array([0, 0, 0, -PAPER_OFFSET.real, -PAPER_OFFSET.imag, 0, 0, 0, 0, 0])
+PAPER_VECTOR = np.array([0, 0, 0, -PAPER_OFFSET.real, -PAPER_OFFSET.imag, *[0] * (LENGTH - 5)])
 # Squaring the escape radius moves every band by one count, and takes this much of RADIUS.
 BAND = 0.1
+_MOST_KNOWN = 2000
+_DEEPEST = np.log(Mandelbrot.DEEPEST_ZOOM)
 
 
 def pair(vectors: Vectors, first: int) -> Complex[np.ndarray, " candidate"]:
@@ -40,7 +48,7 @@ def step_matrices(vectors: Vectors) -> Float[np.ndarray, "candidate move entry"]
     keeps its image under the steps of z -> z^2 + c that blow the view up to the size of the whole set.
     """
     c, z, half = pair(vectors, REAL), pair(vectors, ANCHOR_REAL), np.exp(-vectors[:, ZOOM])
-    gain, drift, going = np.ones_like(z), np.zeros_like(z), np.ones(len(z), bool)
+    gain, drift, going = np.ones_like(z), np.zeros_like(z), vectors[:, IS_OTHER] == 0
     for _ in range(24):
         going &= (abs(gain) * half < np.minimum(abs(z), 0.8)) & (abs(z) < 2) & (abs(gain * z) > 0.05)
         if not going.any():
@@ -59,7 +67,7 @@ def step_matrices(vectors: Vectors) -> Float[np.ndarray, "candidate move entry"]
 def anchored(vectors: Vectors, anchor: complex | Complex[np.ndarray, " candidate"]) -> Vectors:
     """The same views, held by another anchor."""
     moved = vectors.copy()
-    shift = (anchor - pair(vectors, ANCHOR_REAL)) * np.exp(vectors[:, ZOOM] + 1j * vectors[:, ROTATION])
+    shift = _seen(anchor - pair(vectors, ANCHOR_REAL), vectors) * np.exp(vectors[:, ZOOM] + 1j * vectors[:, ROTATION])
     moved[:, X] += shift.real * np.exp(vectors[:, STRETCH])
     moved[:, Y] += shift.imag
     set_pair(moved, ANCHOR_REAL, anchor)
@@ -70,33 +78,48 @@ def centres(vectors: Vectors) -> Complex[np.ndarray, " candidate"]:
     return _fields(vectors)[2]
 
 
+def _seen(offsets: Complex[np.ndarray, " candidate"], vectors: Vectors) -> Complex[np.ndarray, " candidate"]:
+    return np.where(vectors[:, FLIPPED], offsets.conj(), offsets)
+
+
 def _fields(vectors: Vectors) -> tuple[np.ndarray, ...]:
-    _, _, log_zoom, x, y, turn, log_stretch, radius, _, _ = vectors.T
-    zoom, stretch = np.exp(np.clip(log_zoom, -5, 9)), np.exp(np.clip(log_stretch, -2, 2))
-    centre = pair(vectors, ANCHOR_REAL) - (x / stretch + 1j * y) * np.exp(-1j * turn) / zoom
-    return pair(vectors, REAL), zoom, centre, np.degrees(turn), stretch, 2**2 ** np.clip(radius / BAND, -0.9, 4.5)
+    _, _, log_zoom, x, y, turn, log_stretch, radius, *_ = vectors.T
+    zoom, stretch = np.exp(np.clip(log_zoom, -5, _DEEPEST)), np.exp(np.clip(log_stretch, -2, 2))
+    centre = pair(vectors, ANCHOR_REAL) - _seen((x / stretch + 1j * y) * np.exp(-1j * turn), vectors) / zoom
+    radius, p = 2**2 ** np.clip(radius / BAND, -0.9, 4.5), USUAL_P + pair(vectors, P_REAL)
+    return pair(vectors, REAL), zoom, centre, np.degrees(turn), stretch, radius, p, vectors[:, FLIPPED] > 0
 
 
-def to_rows(vectors: Vectors) -> Float[np.ndarray, "candidate 9"]:
-    return kernel_rows(*_fields(vectors))
+def to_rows(vectors: Vectors, pixel: float = 1.0, least_radius: float = 0.0) -> Float[np.ndarray, "candidate column"]:
+    """They are in single precision, if that tells points apart which are a `pixel` apart in the frame."""
+    c, zoom, centre, rotation, stretch, radius, p, flipped = _fields(vectors)
+    precision = np.float64 if pixel / zoom.max() < FINEST_SINGLE / 4 else np.float32
+    return kernel_rows(
+        c, zoom, centre, rotation, stretch, np.maximum(radius, least_radius), p, flipped, precision=precision
+    )
 
 
-def to_system(vector: Vector, iterations: int, aspect: float, smooth: bool, mandelbrot: bool) -> Julia | Mandelbrot:
-    c, zoom, centre, rotation, stretch, radius = (field.item() for field in _fields(vector[None]))
-    if not mandelbrot:
-        # A half turn about z = 0 changes nothing, so the smaller rotation stands for both.
-        half_turns = round(rotation / 180)
-        rotation, centre = rotation - 180 * half_turns, centre * (-1) ** half_turns
+def to_system(
+    vector: Vector, iterations: int, aspect: float, smooth: bool, mandelbrot: bool, formula: Formula = QUADRATIC
+) -> Julia | Mandelbrot:
+    c, zoom, centre, rotation, stretch, radius, p, flipped = (field.item() for field in _fields(vector[None]))
+    # Some turns about 0 change nothing, so the smallest rotation stands for all.
+    parts = formula.plane_symmetry if mandelbrot else formula.julia_symmetry
+    turns = round(rotation * parts / 360) / parts
+    rotation, centre = rotation - 360 * turns, centre * cmath.exp(2j * cmath.pi * turns * (-1) ** flipped)
     in_paper_view = not mandelbrot and not np.delete(vector - PAPER_VECTOR, [*PAPER, RADIUS]).any()
     fields = {
         "iterations": iterations,
-        "zoom": round(zoom, 6),
+        "zoom": float(f"{zoom:.7g}"),
         "centre": None if in_paper_view else rounded(centre, 6 + max(int(np.log10(zoom)), 0)),
-        "rotation": round((rotation + 180) % 360 - 180, 4) + 0.0,
+        "rotation": round(rotation, 4) + 0.0,
         "stretch": round(stretch, 6),
         "aspect": aspect,
         "escape_radius": round(radius, 4),
         "smooth": smooth,
+        "formula": formula.spelling,
+        "p": rounded(p, 5) if formula.uses("p") else None,
+        "flipped": flipped or None,
     }
     return Mandelbrot(**fields) if mandelbrot else Julia(c, **fields)
 
@@ -104,6 +127,45 @@ def to_system(vector: Vector, iterations: int, aspect: float, smooth: bool, mand
 def from_julia(system: Julia) -> Vector:
     """Of a system in the paper's framing."""
     return np.array([system.c.real, system.c.imag, np.log(system.zoom), *PAPER_VECTOR[X:]])
+
+
+def of_close_up(system: EscapeTime) -> Vectors:
+    gain = system.zoom * np.exp(1j * np.radians(system.rotation))
+    c = system.c if isinstance(system, Julia) else 0j
+    return placing(c, system.middle, 0j, gain, min(system.iterations, _MOST_KNOWN), system.stretch)
+
+
+def as_julia_sets(vectors: Vectors) -> Vectors:
+    """For views of the Mandelbrot set, the Julia sets of their anchors, placed as they look most alike."""
+    c, gains = pair(vectors, ANCHOR_REAL), np.exp(vectors[:, ZOOM] + 1j * vectors[:, ROTATION])
+    z, slope, ratio = c, np.ones_like(c), np.ones_like(c)
+    # Moving c as well as z moves the orbit this many times as far: the transversality sum.
+    for _ in range(64):
+        going = (abs(slope) < abs(gains)) & (abs(z) < 2)
+        z, slope = np.where(going, z * z + c, z), np.where(going, 2 * z * slope, slope)
+        ratio += going / (slope + 1e-9)
+    return placing(c, c, pair(vectors, X), gains / ratio, vectors[:, DEPTH], np.exp(vectors[:, STRETCH]))
+
+
+def placing(
+    c: Numbers, anchor: Numbers, place: Numbers, gain: Numbers, depth: Numbers, stretch: Numbers = 1.0
+) -> Vectors:
+    """Views that have the anchor at this place in the frame, and that multiply offsets from it by the gain."""
+    vectors = np.zeros((np.broadcast(c, anchor, place, gain).size, LENGTH))
+    set_pair(vectors, REAL, np.asarray(c))
+    set_pair(vectors, ANCHOR_REAL, np.asarray(anchor))
+    set_pair(vectors, X, np.asarray(place))
+    vectors[:, ZOOM], vectors[:, ROTATION] = np.log(np.abs(gain)), np.angle(gain)
+    vectors[:, DEPTH], vectors[:, STRETCH] = depth, np.log(stretch)
+    return vectors
+
+
+def movable(mandelbrot: bool, formula: Formula, entries: tuple[int, ...] = ANY) -> tuple[int, ...]:
+    """Of these entries and p, those that such a system has."""
+    return (
+        *(entry for entry in entries if not (mandelbrot and entry in C)),
+        *(P_REAL, P_IMAGINARY) * formula.uses("p"),
+    )
 
 
 def rounded(z: complex, digits: int) -> complex:

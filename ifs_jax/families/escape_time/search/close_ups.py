@@ -1,0 +1,104 @@
+"""The searches for close-ups of z^2 + c that the atlas does not hold, and for other places that draw the same."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from ifs_jax.families.escape_time.formulas import QUADRATIC
+from ifs_jax.families.escape_time.search import atlas, finishing, view
+from ifs_jax.families.escape_time.search.descent import Descent
+from ifs_jax.families.escape_time.search.evolution import Evolution
+from ifs_jax.families.escape_time.search.finishing import Lead
+from ifs_jax.families.escape_time.search.locating import HOPELESS, Locator
+from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.families.escape_time.search.view import Vectors
+from ifs_jax.families.escape_time.system import EscapeTime, Mandelbrot
+from ifs_jax.inference.answer import Finding
+
+TURNS = 12
+# The tiles of a sweep, and its levels at first and at most. The last is fine enough for a million times.
+_TILES, _FIRST_LEVELS, _MOST_LEVELS = 192, 3, 9
+# Another place draws the picture as well if its directions are no more than this much further off.
+_AS_GOOD = 0.02
+_STEPS_UP = 4
+
+
+def in_plane(locator: Locator, seeds: Vectors) -> Iterator[Lead | None]:
+    """Without end, it surveys more tiles, and breeds the views in them that are most like the picture."""
+    chart, query = atlas.chart(QUADRATIC, True), locator.query(TURNS)
+    if not len(query.codes):
+        return
+    descent = Descent(chart, query, locator.likeness(chart, TURNS), locator.target.tally)
+    for sweep in itertools.count():
+        # Each starts afresh, since one population soon holds only the kin of its best.
+        evolution = _evolution(locator)
+        evolution.admit(seeds)
+        evolution.admit(locator.starts(chart, 1360, TURNS)[0])
+        evolution.admit(locator.starts(chart, 680)[0])
+        yield from _bred(locator, evolution)
+        if len(evolution.vectors):
+            descent.favour(view.centres(evolution.vectors)[0], 1.2 * HOPELESS - evolution.best.misfit)
+        levels = min(_FIRST_LEVELS + sweep, _MOST_LEVELS)
+        chart, seeds = descent.swept(_TILES // levels, levels), seeds[:0]
+
+
+def in_julia_sets(locator: Locator) -> Iterator[Lead | None]:
+    """Starts come from whole Julia sets, and from the Mandelbrot set, which about c looks like the Julia set of c."""
+    plane, sets = (locator.starts(atlas.chart(QUADRATIC, each), 2720, TURNS)[0] for each in (True, False))
+    plane = view.as_julia_sets(plane)
+    while len(plane):
+        for starts in (sets, plane):
+            evolution = _evolution(locator)
+            evolution.admit(starts[locator.rng.random(len(starts)) < 0.5], 12)
+            yield from _bred(locator, evolution)
+
+
+def converted(target: Target, system: EscapeTime) -> Iterator[Lead | None]:
+    """Julia sets that look like this view of the Mandelbrot set, or the reverse."""
+    from_plane = isinstance(system, Mandelbrot)
+    evolution = _evolution(locator := Locator(target, not from_plane))
+    evolution.admit(evolution.relatives(view.of_close_up(system), from_plane))
+    if len(evolution.vectors) and evolution.best.misfit < HOPELESS / 2:
+        evolution.evolve(1)
+        yield locator.lead(locator.polished(evolution.best.vector, QUADRATIC))
+
+
+def shallowest(target: Target, match: Finding) -> Finding:
+    """The shallowest place that draws the picture as well as this match does."""
+    assert isinstance(match.system, Mandelbrot)
+    locator, best = Locator(target, True), view.of_close_up(match.system)
+    _, middle, close, _ = locator.objectives(QUADRATIC)
+    allowed, has_look_alikes = (middle(best) + close(best))[0] / 2 + _AS_GOOD, False
+    for is_shallower in (False, *[True] * _STEPS_UP):
+        others = (evolution := _evolution(locator)).relatives(best, True)
+        is_elsewhere = abs(view.centres(others) - view.centres(best)) > np.exp(-best[0, view.ZOOM])
+        evolution.admit(
+            others[is_elsewhere & (others[:, view.ZOOM] < best[0, view.ZOOM] - 0.2 if is_shallower else True)]
+        )
+        if not len(good := evolution.vectors[evolution.misfits < allowed]):
+            break
+        has_look_alikes = True
+        best = good[[good[:, view.ZOOM].argmin()]] if is_shallower else best
+    if best[0, view.ZOOM] < np.log(match.system.zoom) - 0.1 and (
+        lead := locator.lead(locator.polished(best[0], QUADRATIC))
+    ):
+        other = finishing.finish(target, lead, locator.rng)
+        match = other if other.matches and other.score > match.score - _AS_GOOD else match
+    return match._replace(system=match.system.with_fields(location="one of many")) if has_look_alikes else match
+
+
+def _evolution(locator: Locator) -> Evolution:
+    return Evolution(locator.objectives(QUADRATIC), locator.mandelbrot, locator.target.tally, locator.rng)
+
+
+def _bred(locator: Locator, evolution: Evolution) -> Iterator[Lead | None]:
+    """The nearer a population is to the best so far, the more patience it earns."""
+    if not len(evolution.vectors):
+        yield None
+        return
+    evolution.evolve(1)
+    if evolution.best.misfit < 1.15 * locator.record:
+        evolution.evolve(4)
+    locator.record = min(locator.record, evolution.best.misfit)
+    yield locator.lead(locator.polished(evolution.best.vector, QUADRATIC))
