@@ -15,6 +15,8 @@ from ifs_jax.pictures.imaging import background_colour, distance_from
 _USUAL_KINDS = {"julia": 0.5, "lsystem": 0.4, "mandelbrot": 0.1}
 _SOLID = 0.05
 _PATCH_SHARE = 0.1
+# At least so many pictures of many colours are of escape times, and at most so many with solid patches are of lines.
+_IF_MANY_COLOURED, _IF_MOTTLED = 0.6, 0.1
 
 
 class Reading(NamedTuple):
@@ -29,11 +31,14 @@ class Reading(NamedTuple):
     is_solid: bool = False
     # Solid in places, as a fern is, and a line drawing seldom.
     has_patches: bool = False
+    # Whether its colours are more than one ink's blends with the ground.
+    is_many_coloured: bool = False
 
     @property
     def escape_time(self) -> float:
-        """The probability of any picture that is coloured by iterating each pixel."""
-        return self.kinds.get("julia", 0.0) + self.kinds.get("mandelbrot", 0.0)
+        """The probability of any picture that is coloured by iterating each pixel. The network knows only z^2 + c."""
+        known = self.kinds.get("julia", 0.0) + self.kinds.get("mandelbrot", 0.0)
+        return max(known, _IF_MANY_COLOURED * self.is_many_coloured)
 
 
 def known_kinds(network: Network) -> tuple[str, ...]:
@@ -43,14 +48,19 @@ def known_kinds(network: Network) -> tuple[str, ...]:
 
 
 def read(network: Network | None, picture: Image.Image) -> Reading:
-    amounts = _from_ground(picture)
+    pixels = np.asarray(picture.resize((384, 384), Image.Resampling.NEAREST))
+    amounts = distance_from(ground := background_colour(pixels, 12), pixels)
     evidence = _evidence_of_lines(amounts)
     patches = cv2.erode((amounts > amounts.max() / 2).view(np.uint8), np.ones((5, 5))).sum()
-    return (_read(network, picture, evidence) if network else Reading(_USUAL_KINDS))._replace(
+    reading = (_read(network, picture, evidence) if network else Reading(_USUAL_KINDS))._replace(
         has_plain_ground=bool((amounts <= 3).mean() > 0.25),
         is_solid=evidence == _SOLID,
         has_patches=bool(evidence > _SOLID and patches > _PATCH_SHARE * (amounts > 12).sum()),
+        is_many_coloured=_is_many_coloured(pixels[amounts > 12] - ground),
     )
+    if reading.is_many_coloured and (reading.is_solid or reading.has_patches) and "lsystem" in reading.kinds:
+        return reading._replace(kinds={**reading.kinds, "lsystem": min(reading.kinds["lsystem"], _IF_MOTTLED)})
+    return reading
 
 
 def _read(network: Network, picture: Image.Image, evidence_of_lines: float) -> Reading:
@@ -69,9 +79,10 @@ def _read(network: Network, picture: Image.Image, evidence_of_lines: float) -> R
     return Reading({kind: kinds[kind] / sum(kinds.values()) for kind in known_kinds(network)}, parameters, histograms)
 
 
-def _from_ground(picture: Image.Image) -> UInt8[np.ndarray, "384 384"]:
-    pixels = np.asarray(picture.resize((384, 384), Image.Resampling.NEAREST))
-    return distance_from(background_colour(pixels, 12), pixels)
+def _is_many_coloured(inks: Float[np.ndarray, "pixel 3"]) -> bool:
+    """Measured from the ground, one ink and its blends lie on a line."""
+    least, middle, most = np.linalg.eigvalsh(inks.T @ inks)
+    return bool(least + middle > 0.01 * most)
 
 
 def _evidence_of_lines(amounts: UInt8[np.ndarray, "384 384"]) -> float:

@@ -16,8 +16,6 @@ from ifs_jax.families.escape_time.arithmetic import Pair
 from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
 from ifs_jax.families.escape_time.plane import PAPER_OFFSET, PAPER_SIZE, frame_grid, kernel_rows
 
-# Steps fused into one kernel. Fewer go through memory more often; more leave the processor waiting on one long chain.
-_BLOCK = 4
 # A point that has escaped holds its count as a multiple of this. Any other point is kept below it.
 _ESCAPED, _FAR = 2.0**70, 2.0**69
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
@@ -33,6 +31,10 @@ Alive = Bool[Array, "system point"]
 
 class Iteration(Protocol):
     """What the loop needs of a formula: its step, and its rule for stopping."""
+
+    @property
+    def block(self) -> int:
+        """Steps fused into one kernel. Fewer go through memory more often; more leave one long chain to wait on."""
 
     def step(self, z: Pair, c: Pair, others: Sequence[Pair], previous: Pair, xp: ModuleType) -> Pair: ...
 
@@ -73,7 +75,7 @@ def iterate(
         done, packed, before, notes = state
         z, count, kept, alive = (packed.real, packed.imag), counts(packed, done), packed.imag, packed.real < _ESCAPED
         previous = (before.real, before.imag)
-        for number in range(_BLOCK):
+        for number in range(formula.block):
             notes = note(notes, z, alive & (done + number < depth), step) if note else notes
             size, fresh = formula.gauge(z, others)
             kept = jnp.where(alive, fresh, kept) if keep else kept
@@ -82,7 +84,7 @@ def iterate(
             z, previous = step(z, previous=previous), z
         x = jnp.where(alive, jnp.where(z[0] < _FAR, z[0], _FAR), (count + 1) * _ESCAPED)
         before = lax.complex(*jnp.broadcast_arrays(*previous, x)[:2]) if remembers else before
-        return done + _BLOCK, lax.complex(x, jnp.where(alive, z[1], kept)), before, notes
+        return done + formula.block, lax.complex(x, jnp.where(alive, z[1], kept)), before, notes
 
     z = lax.complex(jnp.minimum(x, _ESCAPED), y)
     notes = tuple(jnp.full_like(z if isinstance(value, complex) else x, value) for value in first)

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from jaxtyping import Complex
@@ -19,6 +19,7 @@ from ifs_jax.families.escape_time.expressions import Tree, parsed
 _VARIABLES = ("z", "c", "p", "previous")
 DEGREES = range(2, 33)
 _TRANSCENDENTAL_RADIUS = 50.0
+_COSTS = {"/": 1.0, "previous": 2.0} | dict.fromkeys(ELEMENTARY, 20.0)
 # Points with nothing special about them, at which a formula's properties are tried.
 _ANY_Z, _ANY_C = np.array([0.3 + 0.7j, -0.9 + 0.2j, -0.4 - 0.6j]), 0.3 + 0.2j
 
@@ -35,6 +36,7 @@ class Formula:
     # Into how many equal parts turning divides a Julia set, and the parameter plane.
     julia_symmetry: int = 1
     plane_symmetry: int = 1
+    block: ClassVar[int] = 4
 
     def step(self, z: Pair, c: Pair, others: Sequence[Pair], previous: Pair, xp: ModuleType) -> Pair:
         return evaluated(self.tree, {"z": z, "c": c, "p": others[0], "previous": previous}, xp)
@@ -83,7 +85,7 @@ class Formula:
     def cost(self) -> float:
         """Roughly, the work of a step beside one of z^2 + c."""
         names = list(_names(self.tree))
-        return max(len(names) / 4, math.log2(self.degree) / 1.5, 1) + 20 * sum(name in ELEMENTARY for name in names)
+        return max(len(names) / 10, math.log2(self.degree) / 1.6, 1) + sum(_COSTS.get(name, 0) for name in names)
 
     @property
     def spelling(self) -> str:

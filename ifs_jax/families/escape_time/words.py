@@ -28,7 +28,7 @@ def of_julia_set(system: Julia) -> list[str]:
 
 def of_plane(system: Mandelbrot) -> list[str]:
     title = system.iteration.title or "Parameter plane"
-    title += f" of {_formula(system, named=False)}" if system.formula else ""
+    title += f"{',' if system.iteration.name else ' of'} {_formula(system, named=False)}" if system.formula else ""
     region, middle = region_of(system), middle_text(system)
     if system.location == "nearby":
         title += f", {f'{region}, ' * bool(region)}near {complex_text(system.middle, 3)}"

@@ -11,7 +11,7 @@ from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.families.escape_time.search.view import rounded
 from ifs_jax.families.newton import misfit
 from ifs_jax.families.newton.method import NOWHERE
-from ifs_jax.families.newton.misfit import BAND, PHASE, STRETCH, Vector, Vectors, roots_in
+from ifs_jax.families.newton.misfit import BAND, PHASE, STRETCH, Vector, roots_in
 from ifs_jax.families.newton.polynomials import in_order, plainest
 from ifs_jax.families.newton.system import SHADES, Newton
 from ifs_jax.inference.answer import Finding
@@ -20,7 +20,7 @@ from ifs_jax.systems.palettes import blend
 
 # Roots that explain a picture hardly better than they do three pixels aside are not its roots.
 LEAST_SHARPNESS = 0.12
-_DEPTH, _DEEPEST = 24, 64
+_DEPTH, _DEEPEST = 20, 64
 # A plainer account is taken if it leaves no more than this many times as much unexplained.
 _AS_GOOD = 1.05
 _STEPS_TO_JUDGE = 6000
@@ -31,12 +31,11 @@ class Fit(NamedTuple):
     sharpness: float
 
 
-def fitted(target: Target, vectors: Vectors) -> Fit:
-    """The best of these, with its roots, stretch and bands fitted to the colours."""
+def fitted(target: Target, vector: Vector) -> Fit:
+    """With the roots, the stretch and the bands fitted to the colours."""
     smooth, banded = (misfit.by_colour(target, 2048, 0.02, _DEPTH, shades) for shades in (2, 1))
-    vector = vectors[(smooth(vectors) + misfit.by_direction(target, 512, 0.006, _DEPTH)(vectors)).argmin()]
-    for loss, step, generations in ((smooth, 0.01, 30), (banded, 0.003, 40)):
-        vector = _refined(loss, _with_best_phase(loss, vector), step, generations)
+    for loss, step, generations in ((smooth, 0.01, 25), (banded, 0.003, 25)):
+        vector = refined(loss, _with_best_phase(loss, vector), step, generations)
     shifted = np.tile(vector, (4, 1))
     roots_in(shifted)[:] += 3 * target.unit * 1j ** np.arange(4)[:, None]
     return Fit(vector, float(1 - banded(vector[None])[0] / (banded(shifted).mean() + 1e-9)))
@@ -45,15 +44,16 @@ def fitted(target: Target, vectors: Vectors) -> Fit:
 def concluded(target: Target, fit: Fit) -> Finding:
     target.tally.add(_STEPS_TO_JUDGE * target.colours.size)
     loss = misfit.by_colour(target, 4096, 0.004, _DEPTH, 1)
-    vector = _refined(loss, _with_best_phase(loss, fit.vector), 0.001, 40)
+    vector = refined(loss, _with_best_phase(loss, fit.vector), 0.001, 40)
     system = _coloured(_plain_system(loss, vector, target), target)
     agreement = verdict.agreement(target, system, blended=False)
     return Finding(system, agreement.detail, agreement.passes and verdict.shows_boundary(target, system))
 
 
-def _refined(loss: Loss, vector: Vector, step: float, generations: int) -> Vector:
-    free = np.append(np.repeat(roots_in(vector) != NOWHERE, 2), [True, True])
-    return cma_es(loss, vector, np.eye(len(vector))[free], step, generations)[1]
+def refined(loss: Loss, vector: Vector, step: float, generations: int) -> Vector:
+    # Few pictures are stretched by anything but their shape.
+    scales = np.append(np.repeat(roots_in(vector) != NOWHERE, 2), [0.3, 1])
+    return cma_es(loss, vector, np.diag(scales)[scales > 0], step, generations)[1]
 
 
 def _with_best_phase(loss: Loss, vector: Vector) -> Vector:
@@ -63,7 +63,7 @@ def _with_best_phase(loss: Loss, vector: Vector) -> Vector:
 
 
 def _plain_system(loss: Loss, vector: Vector, target: Target) -> Newton:
-    """Without a stretch and with whole coefficients, where the picture allows. Otherwise the roots are about 1 from 0."""
+    """Without a stretch and with whole coefficients, where the picture allows. Else the roots are about 1 from 0."""
     allowed, is_there = _AS_GOOD * loss(vector[None])[0] + 0.002, roots_in(vector) != NOWHERE
     plain = vector.copy()
     roots_in(plain)[is_there] += np.expm1(vector[STRETCH]) * roots_in(vector)[is_there].real

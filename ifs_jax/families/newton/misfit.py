@@ -8,7 +8,7 @@ import abc
 import dataclasses
 
 import numpy as np
-from jaxtyping import Complex, Float
+from jaxtyping import Complex, Float, Int
 
 from ifs_jax.families.escape_time.batches import CHUNK, Sites
 from ifs_jax.families.escape_time.formulas import QUADRATIC
@@ -16,7 +16,7 @@ from ifs_jax.families.escape_time.search.directions import DirectionMisfit, dire
 from ifs_jax.families.escape_time.search.misfit import CALL, INNER_LEVELS, unexplained_shares
 from ifs_jax.families.escape_time.search.refine import Loss
 from ifs_jax.families.escape_time.search.target import Target
-from ifs_jax.families.newton.method import basins, newton_rows
+from ifs_jax.families.newton.method import NOWHERE, basins, newton_rows
 from ifs_jax.inference.search import Tally
 from ifs_jax.parallel import thread_map
 
@@ -26,8 +26,8 @@ Vector = Float[np.ndarray, " entry"]
 Vectors = Float[np.ndarray, "candidate entry"]
 # Squaring the tolerance moves every band by one step, and takes this much of PHASE.
 BAND = 0.1
-# In steps of an orbit of z^2 + c: a step of Newton's method, and the rest of the work on a point.
-_STEP, _GROUPING = 14, 150
+# In steps of an orbit of z^2 + c: each root's part in a step of Newton's method, and the rest of the work on a point.
+_STEP, _GROUPING = 7, 150
 
 
 def roots_in(vectors: Vectors) -> Complex[np.ndarray, "*candidate root"]:
@@ -48,13 +48,21 @@ class _Sampled(abc.ABC):
     def __call__(self, vectors: Vectors) -> Float[np.ndarray, " candidate"]:
         views = np.zeros((len(vectors), 6), np.float32)
         views[:, 0], views[:, 4] = np.exp(-vectors[:, STRETCH]), 1
-        rows, size = newton_rows(views, roots_in(vectors), tolerances(vectors)), self.sites.views_per_call
-        batches = [rows[first : first + size] for first in range(0, len(rows), size)]
-        self.tally.add(len(batches) * CHUNK * (_STEP * self.depth * rows.itemsize / 4 + _GROUPING) + CALL)
-        results = (thread_map if len(batches) > 1 else map)(
-            lambda some: self._of(*self.sites.run(basins, some, self.depth)), batches
-        )
-        return np.concatenate(list(results))
+        roots, size = np.sort(roots_in(vectors)), self.sites.views_per_call
+        # Candidates of one degree go together, so that missing roots cost nothing.
+        order = np.argsort(degrees := (roots != NOWHERE).sum(1), kind="stable")
+        batches = [order[first : first + size] for first in range(0, len(order), size)]
+
+        def misfits_of(some: Int[np.ndarray, " candidate"]) -> Float[np.ndarray, " candidate"]:
+            degree = (degrees[some].max() + 1) // 2 * 2
+            rows = newton_rows(views[some], roots[some, :degree], tolerances(vectors[some]))
+            self.tally.add(CHUNK * (_STEP * degree * self.depth * rows.itemsize / 4 + _GROUPING))
+            return self._of(*self.sites.run(basins, rows, self.depth))
+
+        misfits = np.empty(len(vectors))
+        misfits[order] = np.concatenate(list((thread_map if len(batches) > 1 else map)(misfits_of, batches)))
+        self.tally.add(CALL)
+        return misfits
 
     @abc.abstractmethod
     def _of(
@@ -73,10 +81,7 @@ class _ByColour(_Sampled):
         self, steps: Float[np.ndarray, "candidate point"], roots: Float[np.ndarray, "candidate point"]
     ) -> np.ndarray:
         levels = int(self.depth * self.shades) + 1
-        labels = (
-            np.floor(np.nan_to_num(steps) * self.shades)
-            + levels * np.nan_to_num(roots).clip(0, DEGREES[-1] - 1) * self.by_root
-        )
+        labels = np.floor(steps * self.shades) + levels * np.minimum(roots, DEGREES[-1] - 1) * self.by_root
         groups = np.arange(levels * DEGREES[-1] + INNER_LEVELS, dtype=np.int32)
         return unexplained_shares(labels.astype(np.float32), 1, groups, self.values)
 
@@ -88,7 +93,7 @@ class _ByDirection(_Sampled):
     def _of(
         self, steps: Float[np.ndarray, "candidate point"], roots: Float[np.ndarray, "candidate point"]
     ) -> np.ndarray:
-        return direction_misfits(np.nan_to_num(steps).reshape(len(steps), 3, -1), self.wanted)
+        return direction_misfits(steps.reshape(len(steps), 3, -1), self.wanted)
 
 
 def by_colour(target: Target, count: int, reach: float, depth: int, shades: float, by_root: bool = True) -> Loss:

@@ -9,7 +9,7 @@ from jaxtyping import Complex
 from ifs_jax.errors import InputError
 from ifs_jax.families.escape_time.arithmetic import evaluated
 from ifs_jax.families.escape_time.expressions import parsed
-from ifs_jax.families.newton.system import MOST_ROOTS
+from ifs_jax.families.newton.method import MOST_ROOTS
 
 Roots = Complex[np.ndarray, " root"]
 
@@ -52,7 +52,7 @@ def text_of(roots: Sequence[complex]) -> str:
 
 
 def plainest(roots: Roots, tolerance: float) -> tuple[Roots, complex] | None:
-    """The roots of a polynomial with small whole coefficients, which are nearly these less their mean, times a factor."""
+    """The roots of a polynomial with small whole coefficients that are nearly these, centred, times a factor."""
     roots, options = roots - roots.mean(), []
     for factor in _factors(np.poly(roots)):
         whole = np.poly(roots * factor).real.round()

@@ -13,12 +13,11 @@ from pydantic.dataclasses import dataclass
 from ifs_jax.families.escape_time.batches import on_one_view
 from ifs_jax.families.escape_time.plane import Grid, frame_grid, kernel_rows
 from ifs_jax.families.escape_time.plane_view import PlaneView
-from ifs_jax.families.newton.method import basins, newton_rows
+from ifs_jax.families.newton.method import MOST_ROOTS, basins, newton_rows
 from ifs_jax.systems.base import Painter
 from ifs_jax.systems.fields import STRICT, Colour, Plane, Point, hex_colour
 from ifs_jax.systems.palettes import Colours, blend, legible
 
-MOST_ROOTS = 32
 # A smooth palette has so many colours to a step.
 SHADES = 4
 # Most points have arrived by these steps, and only the rest are followed further.

@@ -28,6 +28,8 @@ class _Stage(NamedTuple):
 _BRIEF, _USUAL, _WIDE = _Stage(2, 2), _Stage(4, 8, 2, (4,)), _Stage(12, 40, 12, (3, 4, 6, 8))
 # The network takes an attractor for a line drawing, which is quicker to rule out. Any plain ground gives it a chance.
 _BESIDE_LINES, _ON_PLAIN_GROUND = 0.9, 0.03
+# Solid areas of many colours are more often the bands or basins of an escape-time picture than the pieces of a tile.
+_IF_MANY_COLOURED = 0.15
 _PREPARING_COST, _CLOSEST_COST = 0.08, 0.3
 # A figure that its own images nearly cover is seldom anything but an attractor.
 _IF_COVERED = 16
@@ -59,7 +61,10 @@ class AffineSearcher(Searcher):
     def search(self, region: Region) -> Iterator[Step]:
         prior, likely = self.prior(region), region.probability_if_whole
         # A tile, a carpet or a fern is quickly found, whatever the network takes it for.
-        yield Step(promise=likely if region.reading.is_solid or region.reading.has_patches else prior)
+        is_tile = region.reading.is_solid or region.reading.has_patches
+        yield Step(promise=max(prior, likely * is_tile * (_IF_MANY_COLOURED if region.reading.is_many_coloured else 1)))
+        # Any solid shape is nearly covered by its own images.
+        if_covered = 1 if region.reading.is_solid or region.reading.is_many_coloured else _IF_COVERED
         insists = self.request.is_named and region.is_first
         if is_plain := not insists and all(each.is_plain for each in region.prepared(_point_sets)):
             yield Step(_PREPARING_COST, promise=prior, ahead=WIDE_STAGE)
@@ -78,7 +83,7 @@ class AffineSearcher(Searcher):
             for step in self._steps(searches, stage, insists or (stage is _WIDE and region.is_first)):
                 # How well the figure is covered by its own images says more than the network can.
                 misfit = min(each.collage_misfit for each in searches)
-                promise = _IF_COVERED * likely if misfit < PROMISING else prior if misfit < float("inf") else None
+                promise = if_covered * likely if misfit < PROMISING else prior if misfit < float("inf") else None
                 yield step._replace(promise=promise, guess=guess)
             yield Step(_CLOSEST_COST, guess(), prior, WIDE_STAGE)
 

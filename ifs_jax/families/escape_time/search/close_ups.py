@@ -35,7 +35,7 @@ def in_plane(locator: Locator, seeds: Vectors) -> Iterator[Lead | None]:
         evolution = _evolution(locator)
         evolution.admit(seeds)
         evolution.admit(locator.starts(chart, 1360, TURNS)[0])
-        evolution.admit(locator.starts(chart, 680)[0])
+        evolution.admit(locator.starts(chart, 680 if sweep else 2720)[0])
         yield from _bred(locator, evolution)
         if len(evolution.vectors):
             descent.favour(view.centres(evolution.vectors)[0], 1.2 * HOPELESS - evolution.best.misfit)
@@ -61,7 +61,7 @@ def converted(target: Target, system: EscapeTime) -> Iterator[Lead | None]:
     evolution.admit(evolution.relatives(view.of_close_up(system), from_plane))
     if len(evolution.vectors) and evolution.best.misfit < HOPELESS / 2:
         evolution.evolve(1)
-        yield locator.lead(locator.polished(evolution.best.vector, QUADRATIC))
+        yield locator.lead(locator.polished(evolution.vectors, QUADRATIC))
 
 
 def shallowest(target: Target, match: Finding) -> Finding:
@@ -81,7 +81,7 @@ def shallowest(target: Target, match: Finding) -> Finding:
         has_look_alikes = True
         best = good[[good[:, view.ZOOM].argmin()]] if is_shallower else best
     if best[0, view.ZOOM] < np.log(match.system.zoom) - 0.1 and (
-        lead := locator.lead(locator.polished(best[0], QUADRATIC))
+        lead := locator.lead(locator.polished(best, QUADRATIC))
     ):
         other = finishing.finish(target, lead, locator.rng)
         match = other if other.matches and other.score > match.score - _AS_GOOD else match
@@ -101,4 +101,4 @@ def _bred(locator: Locator, evolution: Evolution) -> Iterator[Lead | None]:
     if evolution.best.misfit < 1.15 * locator.record:
         evolution.evolve(4)
     locator.record = min(locator.record, evolution.best.misfit)
-    yield locator.lead(locator.polished(evolution.best.vector, QUADRATIC))
+    yield locator.lead(locator.polished(evolution.vectors, QUADRATIC))

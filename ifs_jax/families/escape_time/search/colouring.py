@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ifs_jax.families.escape_time.formulas import QUADRATIC
+from ifs_jax.families.escape_time.plane import on_grid
 from ifs_jax.families.escape_time.search import view
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
@@ -25,6 +27,9 @@ _COLOURINGS: tuple[tuple[dict, float], ...] = (
     ({"measure": "angle"}, 0.9),
     ({"measure": "modulus"}, 0.85),
 )
+# Bands that leave less than this unexplained are really there.
+_BANDED = 0.01
+_FEWEST_CALM, _CLEARLY_SMOOTH = 1024, 0.7
 # In bands, the smallest first.
 _NUDGES = 0.01 * np.array(sorted(range(-7, 9), key=abs))
 
@@ -47,6 +52,30 @@ def with_best_blending(misfit: Misfit, candidate: ViewFit) -> Misfit:
     colours_only = misfit.but(features=misfit.features * np.array([1, 1, 1, 0], np.float32))
     plain, blended = (colours_only.but(blended=blended)(candidate.vector[None])[0] for blended in (False, True))
     return misfit.but(blended=bool(blended < 0.85 * plain))
+
+
+def with_best_smoothing(
+    target: Target, misfit: Misfit, best: ViewFit, rng: np.random.Generator
+) -> tuple[Misfit, ViewFit]:
+    """Whether there are bands shows where counts change slowly. Elsewhere the error of single pixels hides it."""
+    if misfit.measure or misfit.smooth or best.misfit < _BANDED:
+        return misfit, best
+    pixels = target.sample(4096, 0.1, misfit.depth, rng)
+    system = view.to_system(best.vector, misfit.depth, target.aspect, False, misfit.mandelbrot, misfit.formula)
+    counts = system.orbits(target.grid[:, ::2, ::2]).counts
+    is_calm = (cv2.morphologyEx(counts, cv2.MORPH_GRADIENT, np.ones((3, 3))) <= 1) & (counts < misfit.depth)
+    places = on_grid(target.grid, pixels.points[0] + 1j * pixels.points[1]) + 0.5 + 0.5j
+    calm = np.flatnonzero(is_calm[(places.imag / 2).astype(int), (places.real / 2).astype(int)])
+    if len(calm) < _FEWEST_CALM:
+        return misfit, best
+    calm = calm[np.linspace(0, len(calm) - 1, _FEWEST_CALM).astype(int)]
+    outer = misfit.but(points=pixels.points[:, calm], features=pixels.features[calm], inner=None)
+    vectors = np.tile(best.vector, (8, 1))
+    vectors[:, view.RADIUS] = view.BAND * np.linspace(0, 3.5, 8)
+    losses = outer.but(smooth=True)(vectors)
+    if losses.min() > _CLEARLY_SMOOTH * outer(best.vector[None])[0]:
+        return misfit, best
+    return misfit.but(smooth=True), best._replace(vector=vectors[losses.argmin()])
 
 
 def best_colouring(target: Target, misfit: Misfit, best: ViewFit) -> tuple[Misfit, ViewFit]:

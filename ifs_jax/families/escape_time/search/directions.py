@@ -101,7 +101,7 @@ class DirectionMisfit:
         means = blur(reduced(field, factor), 0.8).view(np.complex64)[..., 0]
         # A direction that differs from those around it tells places apart.
         wider = cv2.blur(means[..., None].view(np.float32), (13, 13)).view(np.complex64)[..., 0]
-        cumulative = np.cumsum(abs(means) ** 2 * (abs(means - wider) + 0.1) + 1e-9, dtype=float)
+        cumulative = np.cumsum(abs(means) ** 2 * (abs(means - wider) ** 2 + 0.005) + 1e-9, dtype=float)
         chosen = np.searchsorted(cumulative, (np.arange(count) + rng.random(count)) * (cumulative[-1] / count))
         rows, columns = np.divmod(chosen, means.shape[1])
         points = (columns + 0.5) / factor - width / 2 + 1j * ((rows + 0.5) / factor - height / 2)

@@ -8,7 +8,12 @@ import numpy as np
 
 from ifs_jax.families.escape_time.formulas import QUADRATIC
 from ifs_jax.families.escape_time.search import starts, verdict, view
-from ifs_jax.families.escape_time.search.colouring import best_colouring, deep_enough, with_best_blending
+from ifs_jax.families.escape_time.search.colouring import (
+    best_colouring,
+    deep_enough,
+    with_best_blending,
+    with_best_smoothing,
+)
 from ifs_jax.families.escape_time.search.halving import successive_halving
 from ifs_jax.families.escape_time.search.misfit import Misfit
 from ifs_jax.families.escape_time.search.palette import coloured
@@ -22,7 +27,7 @@ EXACT = 0.008
 # Above this, a look-alike nearby may be the true c.
 _NO_LOOK_ALIKE = 0.03
 _POOR = 0.3
-_MOST_RIVALS = 24
+_MOST_RIVALS, _MOST_REPEATS = 24, 4
 _LINGERING = 25
 # Further from the cusp, one step more through the gate makes a plainly different set.
 _CUSP, _NEAR_CUSP = 0.25, 0.06
@@ -45,24 +50,37 @@ class Lead(NamedTuple):
     sharpness: float
 
 
-def develop(target: Target, close: Misfit, best: ViewFit, step: float = 0.006) -> Lead:
+def develop(target: Target, close: Misfit, best: ViewFit, step: float = 0.006, is_held: bool = False) -> Lead:
+    """With `is_held`, the entries that were not free stay as they are until the last fit."""
     free = view.movable(close.mandelbrot, close.formula, (*view.ANY, view.RADIUS))
     close, best = best_colouring(target, deep_enough(close, best), best)
-    best = refine(close, best.vector, free, step, 30)
+    best = refine(close, best.vector, (*best.free, view.RADIUS) if is_held else free, step, 30)
     close, best = best_colouring(target, deep_enough(close, best), best)
     close = with_best_blending(close, best)
-    best = refine(close, best.vector, free, step / 2, 40)
+    if is_held and not close.mandelbrot and close.formula is not QUADRATIC and best.misfit > _POOR / 2:
+        deeper = close.but(depth=max(close.depth, 64))
+        rival = min(
+            _look_alikes(target, deeper, best, np.random.default_rng(0), spread=2), key=lambda each: each.misfit
+        )
+        if rival.misfit < best.misfit:
+            close, best = deep_enough(deeper, rival), best._replace(vector=rival.vector)
+    # Dense detail has a narrow basin, which is entered a little at a time.
+    for _ in range(_MOST_REPEATS * is_held):
+        before, best = close(best.vector[None])[0], refine(close, best.vector, best.free, step / 3, 20)
+        if best.misfit > 0.95 * before or best.misfit < _NO_LOOK_ALIKE:
+            break
+    best = refine(close, best.vector, free, step / 4 if is_held else step / 2, 20 if is_held else 40)
     return Lead(best, close, verdict.sharpness(close, best, target.unit))
 
 
 def finish(target: Target, lead: Lead, rng: np.random.Generator) -> Finding:
-    sharp = lead.misfit
+    sharp, best = with_best_smoothing(target, lead.misfit, lead.best, rng)
     # Blended pixels take four times the work each.
     if not sharp.blended:
         pixels = target.sample(4096, 0, sharp.depth, rng)
         sharp = sharp.but(points=pixels.points, features=pixels.features)
-    sharp = deep_enough(sharp, lead.best)
-    best = refine(sharp, lead.best.vector, lead.best.free, 7e-4, 50)
+    sharp = deep_enough(sharp, best)
+    best = refine(sharp, best.vector, best.free, 7e-4, 50)
     rivals: list[ViewFit] = []
     has_rivals = not sharp.mandelbrot and sharp.formula is QUADRATIC and sharp.measure != "dust"
     turned: list[ViewFit] = []
@@ -102,9 +120,11 @@ def _escapes_slowly(candidate: ViewFit) -> bool:
     return bool(Julia(complex(*candidate.vector[:2]), _LINGERING, centre=0j).counts(1, 1)[0, 0] == _LINGERING)
 
 
-def _look_alikes(target: Target, sharp: Misfit, best: ViewFit, rng: np.random.Generator) -> list[ViewFit]:
+def _look_alikes(
+    target: Target, sharp: Misfit, best: ViewFit, rng: np.random.Generator, spread: float = 1
+) -> list[ViewFit]:
     """The best other fits with c nearby, and the same view."""
-    candidates = starts.starts_near(8192, best.vector, rng)
+    candidates = starts.starts_near(8192, best.vector, spread, rng)
     for count, survivors, winners in ((128, 96, 24), (512, 12, 3)):
         pixels = target.sample(count, 0.01, sharp.depth, rng)
         quick = sharp.but(points=pixels.points, features=pixels.features, blended=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula
-from ifs_jax.families.escape_time.search import finishing, mandelbrot_starts, starts, view
+from ifs_jax.families.escape_time.search import finishing, mandelbrot_starts, starts, verdict, view
 from ifs_jax.families.escape_time.search.finishing import Lead
 from ifs_jax.families.escape_time.search.halving import Starts, successive_halving
 from ifs_jax.families.escape_time.search.objectives import Objectives, ObjectiveSampler
@@ -72,54 +72,58 @@ class MultiStart:
             count = int(share * self._breadth.starts) // (4 if self._mandelbrot else 1)
             return whole_starts(count, self._formula, self._mandelbrot, self._target, self._rng)
 
-        yield self._round(self._sampler.by_colour(32), drawn(1 / 16))
-        yield self._round(self._sampler.by_texture(32), drawn(1 / 8))
-        yield self._round(self._sampler.by_colour(48), drawn(1 / 2))
+        yield from self._round(self._sampler.by_colour(32), drawn(1 / 16))
+        yield from self._round(self._sampler.by_texture(32), drawn(1 / 8))
+        yield from self._round(self._sampler.by_colour(48), drawn(1 / 2))
 
     def _julia_rounds(self) -> Iterator[Lead | None]:
         def drawn(share: float, hedge: float) -> Starts:
             prior = self._prior.hedged(hedge).closer() if hedge > 0.1 else self._prior.hedged(hedge)
             return starts.free_starts(int(share * self._breadth.starts), prior, self._target, self._rng)
 
-        yield self._round(self._sampler.by_colour(48), drawn(1 / 32, 0.02))
+        yield from self._round(self._sampler.by_colour(48), drawn(1 / 32, 0.02))
         if self._target.outline is not None:
-            yield self._round(self._sampler.by_outline(self._target.outline), drawn(1 / 16, 0.05))
-        yield self._round(self._sampler.by_texture(64), drawn(1 / 8, 0.05))
-        yield self._round(self._sampler.by_colour(48), drawn(1 / 2, 0.05))
-        yield self._iterated_views()
+            yield from self._round(self._sampler.by_outline(self._target.outline), drawn(1 / 16, 0.05))
+        yield from self._round(self._sampler.by_texture(64), drawn(1 / 8, 0.05))
+        yield from self._round(self._sampler.by_colour(48), drawn(1 / 2, 0.05))
+        yield from self._iterated_views()
         for inner in INNER_MEASURES:
-            yield self._round(self._sampler.by_colour(64, inner), drawn(1 / 16, 0.02))
-        yield self._round(self._sampler.by_angle(), starts.with_any_radius(drawn(1 / 8, 0.02), self._rng, share=0.6))
-        yield self._round(self._sampler.by_colour(128), starts.with_any_radius(drawn(1 / 4, 0.1), self._rng))
-        yield self._round(self._sampler.by_texture(48), drawn(1 / 2, 0.15))
-        yield self._iterated_views()
-        yield self._round(self._sampler.by_colour(48), drawn(1, 0.4))
-        yield self._round(self._sampler.by_texture(128), drawn(1 / 2, 0.4))
-        yield self._follow_up(self._sampler.by_texture(128), starts.neighbours, 1 / 4)
-        yield self._iterated_views()
+            yield from self._round(self._sampler.by_colour(64, inner), drawn(1 / 16, 0.02))
+        yield from self._round(
+            self._sampler.by_angle(), starts.with_any_radius(drawn(1 / 8, 0.02), self._rng, share=0.6)
+        )
+        yield from self._round(self._sampler.by_colour(128), starts.with_any_radius(drawn(1 / 4, 0.1), self._rng))
+        yield from self._round(self._sampler.by_texture(48), drawn(1 / 2, 0.15))
+        yield from self._iterated_views()
+        yield from self._round(self._sampler.by_colour(48), drawn(1, 0.4))
+        yield from self._round(self._sampler.by_texture(128), drawn(1 / 2, 0.4))
+        yield from self._follow_up(self._sampler.by_texture(128), starts.neighbours, 1 / 4)
+        yield from self._iterated_views()
 
     def _mandelbrot_rounds(self) -> Iterator[Lead | None]:
         def drawn(share: float, hedge: float) -> Starts:
             count = int(share * self._breadth.starts)
             return mandelbrot_starts.free_starts(count, self._prior.hedged(hedge), self._target, self._rng)
 
-        yield self._round(self._sampler.by_colour(96), drawn(1 / 16, 0.05))
-        yield self._round(self._sampler.by_texture(96), drawn(1 / 2, 0.1))
-        yield self._round(self._sampler.by_colour(128), drawn(1, 0.15))
+        yield from self._round(self._sampler.by_colour(96), drawn(1 / 16, 0.05))
+        yield from self._round(self._sampler.by_texture(96), drawn(1 / 2, 0.1))
+        yield from self._round(self._sampler.by_colour(128), drawn(1, 0.15))
 
-    def _follow_up(self, objectives: Objectives, spread: Callable[..., Starts], share: float) -> Lead | None:
+    def _follow_up(self, objectives: Objectives, spread: Callable[..., Starts], share: float) -> Iterator[Lead | None]:
         """A round from starts that `spread` derives from the best close-ups so far, if there are any."""
         vectors = np.array([each.vector for each in (*self._finalists, *(lead.best for lead in self._leads))])
         best = vectors[np.argsort(objectives.close(vectors))[:4]]
         if not len(best := best[best[:, view.ZOOM] > starts.CLOSE_UP]):
-            return None
+            return iter(())
         return self._round(objectives, spread(int(share * self._breadth.starts), best, self._rng))
 
-    def _iterated_views(self) -> Lead | None:
+    def _iterated_views(self) -> Iterator[Lead | None]:
         return self._follow_up(self._sampler.by_colour(96), starts.iterated_views, 1 / 16)
 
-    def _round(self, objectives: Objectives, candidates: Starts) -> Lead | None:
-        """None if the winner is no better than an earlier one."""
+    def _round(self, objectives: Objectives, candidates: Starts) -> Iterator[Lead | None]:
+        """It gives None where other work may come first: in place of a winner that is no better than an earlier one,
+        and before one that is still blunt.
+        """
         survivors = max(len(candidates[0]) // 256, 8)
         vectors, freedom = successive_halving(
             objectives.rough, candidates, 8 * survivors, 2 * survivors, self._rng, step=0.1
@@ -136,7 +140,9 @@ class MultiStart:
         leader = min(finalists, key=lambda finalist: finalist.misfit)
         leader = refine(objectives.close, leader.vector, leader.free, 0.015, 30)
         earlier = [lead.best.vector for lead in self._leads]
-        if earlier and leader.misfit > 0.98 * objectives.close(np.array(earlier)).min():
-            return None
-        self._leads.append(finishing.develop(self._target, self._sampler.close.but(inner=objectives.inner), leader))
-        return self._leads[-1]
+        is_new = not earlier or leader.misfit <= 0.98 * objectives.close(np.array(earlier)).min()
+        if not is_new or verdict.sharpness(objectives.close, leader, self._target.unit) < finishing.LEAST_SHARPNESS / 2:
+            yield None
+        if is_new:
+            self._leads.append(finishing.develop(self._target, self._sampler.close.but(inner=objectives.inner), leader))
+            yield self._leads[-1]

@@ -2,7 +2,7 @@
 
 import abc
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -48,8 +48,8 @@ class _EscapeTimeSearcher(Searcher):
         if QUADRATIC in formulas:
             yield from self._search(region, finisher, locator, formulas)
         else:
-            yield from finisher.steps(self._first_look(region, locator, formulas))
-            yield from finisher.steps(self._second_look(locator))
+            yield from finisher.steps(self._upright(locator, formulas))
+            yield from finisher.steps(self._askew(locator, formulas))
             yield from finisher.steps(self._rounds(region, formulas[0]))
             yield Step(ahead=WIDE_STAGE, guess=finisher.guess)
             yield from finisher.steps(self._rounds(region, formulas[0], WIDE))
@@ -78,26 +78,36 @@ class _EscapeTimeSearcher(Searcher):
         prior = view_prior(region.reading)
         return MultiStart(region.prepared(target_of), prior, breadth, self.mandelbrot, formula).rounds()
 
-    def _first_look(self, region: Region, locator: Locator, formulas: Sequence[Formula]) -> Iterator[Lead | None]:
-        """Upright views in the atlas, and whole sets of the formula that the picture's symmetry singles out."""
-        order = whole_views.rotational_symmetry(locator.target)[0]
-        singled_out = whole_views.with_symmetry(order, self.mandelbrot) if order > 2 - self.mandelbrot else []
-        for formula in (each for each in singled_out if not self.request.formula or each in formulas):
-            yield next(self._rounds(region, formula))
-        yield locator.among(formulas, 2 if self.mandelbrot else 3)
+    def _upright(self, locator: Locator, formulas: Sequence[Formula]) -> Iterator[Lead | None]:
+        return locator.among(formulas, 2 if self.mandelbrot else 3, first=self._symmetric(locator))
 
-    def _second_look(self, locator: Locator) -> Iterator[Lead | None]:
-        """Views that are turned, and those that fit a square of the plane to an oblong picture."""
+    def _askew(self, locator: Locator, formulas: Sequence[Formula]) -> Iterator[Lead | None]:
+        """Views that fit a square of the plane to an oblong picture, and turned ones of the likeliest formulas."""
         if abs(np.log(aspect := locator.target.aspect)) > 0.1:
-            yield locator.among(locator.ranking, 2, stretch=aspect)
-        if others := [each for each in locator.ranking if each is not QUADRATIC][:4]:
-            yield locator.among(others, 2, close_ups.TURNS)
+            yield next(locator.among(formulas, 2, stretch=aspect))
+        likeliest = dict.fromkeys(each.formula for each in sorted(locator.found, key=lambda each: each.fit.misfit))
+        yield next(locator.among([each for each in likeliest if each is not QUADRATIC][:2], 2, close_ups.TURNS))
 
-    def _likeliest_other(self, region: Region, locator: Locator) -> Iterator[Lead | None]:
-        """Whole sets of the formula that has come nearest, unless that is z^2 + c."""
-        nearest = min(locator.found, key=lambda each: each.fit.misfit, default=None)
-        if nearest and nearest.formula is not QUADRATIC:
-            yield from itertools.islice(self._rounds(region, nearest.formula), 2)
+    def _symmetric(self, locator: Locator) -> list[Formula]:
+        """The formulas that the picture's rotational symmetry singles out."""
+        order = whole_views.rotational_symmetry(locator.target)[0]
+        formulas = whole_views.with_symmetry(order, self.mandelbrot) if order > 2 - self.mandelbrot else []
+        return [] if self.request.formula else formulas
+
+    def _whole_sets(self, region: Region, formulas: Iterable[Formula], rounds: int) -> Iterator[Lead | None]:
+        for formula in dict.fromkeys(formulas):
+            yield from itertools.islice(self._rounds(region, formula), rounds * (formula is not QUADRATIC))
+
+    def _first_look(self, region: Region, locator: Locator, upright: Iterator[Lead | None]) -> Iterator[Lead | None]:
+        """The atlas has no high powers."""
+        uncharted = [each for each in self._symmetric(locator) if each not in atlas.charted(self.mandelbrot)]
+        yield from self._whole_sets(region, uncharted, 2)
+        yield next(upright)
+
+    def _second_look(self, region: Region, locator: Locator, upright: Iterator[Lead | None]) -> Iterator[Lead | None]:
+        yield from upright
+        nearest = sorted(locator.found, key=lambda each: each.fit.misfit)[:1]
+        yield from self._whole_sets(region, [*self._symmetric(locator), *(each.formula for each in nearest)], 1)
 
 
 class JuliaSearcher(_EscapeTimeSearcher):
@@ -110,15 +120,16 @@ class JuliaSearcher(_EscapeTimeSearcher):
             finding = shortcuts.in_paper_framing(target, _paper_guess(region.reading))
             yield Step(target.tally.take(), finding)
         rounds, broods = self._rounds(region, QUADRATIC), close_ups.in_julia_sets(locator)
-        yield from finisher.steps(itertools.islice(rounds, 1 + (target.outline is not None)))
-        yield from finisher.steps(self._first_look(region, locator, formulas))
-        yield from finisher.steps(itertools.islice(rounds, 1))
-        yield from finisher.steps(self._likeliest_other(region, locator))
+        upright = self._upright(locator, formulas)
+        yield from finisher.steps(itertools.islice(rounds, 1 if target.outline is None else 3))
+        yield from finisher.steps(self._first_look(region, locator, upright))
+        yield from finisher.steps(itertools.islice(rounds, 2))
+        yield from finisher.steps(self._second_look(region, locator, upright))
         yield Step(promise=self._hedged(region, _MISTAKEN / 4), guess=finisher.guess)
         if is_close_up := _close_up_probability(region) > 0.2:
             yield from finisher.steps(itertools.islice(broods, 2))
-        yield from finisher.steps(itertools.islice(rounds, 1))
-        yield from finisher.steps(self._second_look(locator))
+        yield from finisher.steps(itertools.islice(rounds, 3))
+        yield from finisher.steps(self._askew(locator, formulas))
         yield from finisher.steps(rounds)
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS * is_close_up))
         yield Step(ahead=WIDE_STAGE, guess=finisher.guess)
@@ -150,11 +161,12 @@ class MandelbrotSearcher(_EscapeTimeSearcher):
     def _search(
         self, region: Region, finisher: Finisher, locator: Locator, formulas: Sequence[Formula]
     ) -> Iterator[Step]:
-        rounds = self._rounds(region, QUADRATIC)
-        yield from finisher.steps(self._first_look(region, locator, formulas))
+        rounds, upright = self._rounds(region, QUADRATIC), self._upright(locator, formulas)
+        yield from finisher.steps(self._first_look(region, locator, upright))
         yield from finisher.steps(itertools.islice(rounds, 1))
-        yield from finisher.steps(self._second_look(locator))
-        yield from finisher.steps(self._likeliest_other(region, locator))
+        yield from finisher.steps(self._second_look(region, locator, upright))
+        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(self._askew(locator, formulas))
         # Of the close-ups that people publish, most are of the Mandelbrot set.
         yield Step(
             promise=self._hedged(region, max(_close_up_probability(region), _MISTAKEN / 4)), guess=finisher.guess
@@ -163,7 +175,7 @@ class MandelbrotSearcher(_EscapeTimeSearcher):
         seeds += [lead.best.vector for lead in [finisher.sharpest] if lead and lead.misfit.formula is QUADRATIC]
         broods = close_ups.in_plane(locator, np.reshape(seeds, (-1, view.LENGTH)))
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))
-        yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(itertools.islice(rounds, 2))
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))
         yield from finisher.steps(rounds)
         yield Step(ahead=WIDE_STAGE / 2, guess=finisher.guess)

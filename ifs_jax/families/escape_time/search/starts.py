@@ -88,9 +88,9 @@ def with_any_radius(candidates: Starts, rng: Rng, share: float = 1.0) -> Starts:
     return vectors, freedom
 
 
-def starts_near(count: int, vector: Vector, rng: Rng) -> Starts:
+def starts_near(count: int, vector: Vector, spread: float, rng: Rng) -> Starts:
     """Other c in the same view. Where orbits escape slowly, look-alikes lie a few thousandths apart."""
-    moves = rng.normal(size=(count, 2)) * rng.choice([0.002, 0.005, 0.012], (count, 1))
+    moves = rng.normal(0, spread, (count, 2)) * rng.choice([0.002, 0.005, 0.012], (count, 1))
     vectors = vector + moves @ view.step_matrices(vector[None])[0, :2]
     return vectors, freedom_of(count, view.C)
 
