@@ -22,7 +22,7 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks.judging import is_right
+from benchmarks.judging import apart, is_right
 from benchmarks.varied_pictures.kinds import KINDS, draw_case
 from ifs_jax.backend import set_up_program
 from ifs_jax.families.escape_time.search import view
@@ -32,7 +32,7 @@ from ifs_jax.models.loading import load_network
 Row = dict[str, Any]
 # 700 ordinary pictures, and 300 near misses.
 COUNTS = {"julia": 230, "mandelbrot": 50, "classic": 190, "affine": 70, "affine-classic": 45}
-COUNTS |= {"other-escape": 50, "distractor": 50, "silhouette": 15}
+COUNTS |= {"other-formula": 25, "foreign": 25, "distractor": 50, "silhouette": 15}
 COUNTS |= {"near-miss": 60, "affine-near-miss": 50, "small-copy": 40, "cusp": 50, "bent": 40, "cut": 40}
 COUNTS |= {"solid-pieces": 20}
 METHODS = ("both", "network", "search")
@@ -136,10 +136,10 @@ def summary(rows: Sequence[Row]) -> str:
         "github",
         floatfmt=".1f",
     )
-    settled = [row for row in rows if row["truth"]["family"] == "julia" and (row["system"] or {}).get("c_error")]
+    settled = [row for row in rows if "c" in row["truth"] and (row["system"] or {}).get("c_error")]
     if not settled:
         return table
-    errors = np.array([abs(complex(*row["system"]["c"]) - complex(*row["truth"]["c"])) for row in settled])
+    errors = np.array([apart(row["system"]["c"], row["truth"]["c"], row["truth"].get("formula")) for row in settled])
     bounds = np.array([row["system"]["c_error"] for row in settled])
     return (
         f"{table}\n\nc is within c_error in {(errors <= bounds).sum()} of {len(settled)} answers. "

@@ -1,5 +1,6 @@
 """Whether an answer is right, for pictures whose true system is known."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ C_TOLERANCE = 0.005
 CENTRE_TOLERANCE = 0.1
 # Two drawings are one shape when this share of each lies within this share of its diameter from the other.
 SHAPE_SHARE, SHAPE_TOLERANCE = 0.97, 0.004
+_REGULAR = 0.03
+_PLANE_SYMMETRIES = {"z^3 + c": 2, "z^4 + c": 3, "tricorn": 3}
 _CELLS = 700
 _POSES_FITTED = 6
 _FAR = 0.02
@@ -22,7 +25,7 @@ _GRAMMAR_FIELDS = ("axiom", "rules", "angle", "iterations", "draw", "move")
 
 
 def is_right(system: dict[str, Any] | None, truth: dict[str, Any]) -> bool:
-    """A Julia set needs its c, a Mandelbrot view its centre, and a figure its shape in any pose.
+    """A Julia set needs its formula and c, a parameter plane its centre, and a figure its shape in any pose.
 
     An L-system and affine maps may stand for each other. Where the truth is affine, a pose includes stretch and shear.
     A cloud of dots never stands for solid pieces.
@@ -35,13 +38,24 @@ def is_right(system: dict[str, Any] | None, truth: dict[str, Any]) -> bool:
             return _same_shape(_cloud(system, stretch), _cloud(truth, stretch), stretch)
         except InputError:
             return False
-    if system is None or system["family"] != truth["family"]:
+    if system is None or (system["family"], system.get("formula")) != (truth["family"], truth.get("formula")):
         return False
+    if truth["family"] == "newton":
+        roots = np.array(system["roots"]) @ [1, 1j]
+        middle_terms = np.poly((roots - roots.mean()) / roots.std())[1:-1]
+        return len(roots) == truth["degree"] and abs(middle_terms).max() <= _REGULAR
     if truth["family"] == "julia":
-        return abs(complex(*system["c"]) - complex(*truth["c"])) <= C_TOLERANCE
+        return apart(system["c"], truth["c"], truth.get("formula")) <= C_TOLERANCE
     if truth["family"] == "mandelbrot" and "centre" in truth:
-        return abs(complex(*system["centre"]) - complex(*truth["centre"])) * truth["zoom"] <= CENTRE_TOLERANCE
+        gap = apart(system["centre"], truth["centre"], truth.get("formula"))
+        return gap * truth["zoom"] <= CENTRE_TOLERANCE
     return True
+
+
+def apart(found: Sequence[float], true: Sequence[float], formula: str | None) -> float:
+    """Points of a parameter plane count as one where a turn about 0 carries the plane onto itself."""
+    turns = _PLANE_SYMMETRIES.get(formula or "", 1)
+    return abs(complex(*found) * np.exp(2j * np.pi * np.arange(turns) / turns) - complex(*true)).min()
 
 
 def whitened(points: Points) -> Points:

@@ -52,7 +52,7 @@ def test_each_experiment_writes_a_table_a_csv_file_and_a_figure(workdir, name):
     assert "32 px" in text and all(f"| {label} " in text for label in labels)
     figures = list((workdir / "results").glob(f"{name}*.png"))
     assert figures and all(
-        Image.open(figure).convert("L").entropy() > 0.1 and figure.name in text for figure in figures
+        Image.open(figure).convert("L").entropy() > 0.2 and figure.name in text for figure in figures
     )
 
 

@@ -63,7 +63,7 @@ def test_a_turned_julia_set_in_other_colours_inside_a_border():
     answer = ifs_jax.infer(ImageOps.expand(picture, 30, "white"))
     assert (answer.verdict, answer.region) == ("match", (30, 30, 430, 330))
     assert abs(answer.system.c - (-0.7 - 0.3j)) < 1e-3
-    assert likeness(answer, picture) > 0.95
+    assert likeness(answer, picture) > 0.97
 
 
 OWN = LSystem("A+A", {"S": "A+A", "A": "F[-FB]+A", "B": "F|+[F]B"}, 55, 14)

@@ -70,8 +70,7 @@ def test_c_and_the_colours_are_recovered(look):
     answer = ifs_jax.infer(picture := draw())
     assert answer.verdict == "match"
     assert abs(answer.system.c - c) <= answer.system.c_error <= 0.005
-    # No redrawing has the very same random specks.
-    assert likeness(answer, picture) > (0.9 if look == "dust" else 0.95)
+    assert likeness(answer, picture) > 0.95
 
 
 def test_the_answer_draws_the_same_picture_at_a_larger_size():
@@ -114,9 +113,8 @@ def test_a_crop_picks_one_of_two_pictures(tmp_path, capsys):
     assert "takes numbers such as" in capsys.readouterr().err
 
 
-def test_echoes_of_a_close_up_look_like_it():
-    vector = np.array([C.real, C.imag, 3, 0, 0, 0, 0, 0, 0, 0])
-    vector[view.ANCHOR_REAL :] = np.array([0.5 - np.sqrt(0.25 - C)]).view(float)
+def test_iterated_views_of_a_close_up_look_like_it():
+    (vector,) = view.placing(C, 0.5 - np.sqrt(0.25 - C), 0j, np.exp(3), 0)
     iterated_views, _ = starts.iterated_views(12, vector[None], np.random.default_rng(0))
     original, *others = (
         view.to_system(v, 300, 1, False, False).counts(40, 40).ravel() for v in (vector, *iterated_views)
@@ -151,7 +149,7 @@ def test_c_of_the_same_phase_escape_a_few_steps_apart_by_the_same_way():
         return len(orbit), orbit[-2]
 
     count, point = last_steps(c := 0.26 + 0.0003j)
-    vector, steps = np.array([c.real, c.imag, *[0] * 8]), [-3, -1, 1, 3]
+    vector, steps = view.placing(c, 0j, 0j, 1, 0)[0], [-3, -1, 1, 3]
     counts, points = zip(*(last_steps(view.pair(starts.same_phase(vector, n), view.REAL)) for n in steps), strict=True)
     assert np.subtract(counts, count).tolist() == steps and abs(np.subtract(points, point)).max() < 0.1
 

@@ -97,6 +97,20 @@ def test_a_small_copy_of_the_mandelbrot_set_is_not_the_whole_set():
     assert answered(escape_picture(copy), copy.recoloured("fire")).verdict == "match"
 
 
+def test_a_slightly_different_formula_is_no_match():
+    def drawn(cubic):
+        axis = (np.arange(SIZE) + 0.5 - SIZE / 2) * (2 * FRAME_EDGE / SIZE / RABBIT.zoom)
+        z, counts = axis - 1j * axis[:, None], np.zeros((SIZE, SIZE))
+        for _ in range(RABBIT.iterations):
+            counts += (going := abs(z) < 2)
+            z[going] = z[going] ** 2 + cubic * z[going] ** 3 + RABBIT.c
+        return Image.fromarray((60 * np.log1p(counts)).astype(np.uint8)).convert("RGB")
+
+    assert answered(drawn(0), RABBIT).verdict == "match"
+    answer = answered(drawn(0.005), RABBIT)
+    assert answer.verdict == "approximate" and answer.score > 0.9
+
+
 def test_a_refused_match_loses_its_bound_on_c():
     answer = answered(escape_picture(RABBIT, RABBIT.c + 0.03), RABBIT)
     assert (answer.verdict, answer.system.c_error) == ("approximate", None)

@@ -68,6 +68,10 @@ def test_the_shipped_network_reads_pictures_that_it_was_not_trained_on():
     examples = [views.view_example(96, (99, row)) for row in range(40)]
     readings = [(read(load_network(), example["image"]), example["labels"]) for example in examples]
     assert np.mean([max(r.kinds, key=r.kinds.get) == KINDS[int(labels[0])] for r, labels in readings]) >= 0.8
+    # A reading also weighs the look of the picture, and favours line drawings. This is the network alone.
+    network, pictures = load_network(), np.stack([letterboxed(example["image"], 96) for example in examples])
+    kinds = network.view_probabilities(network.features(pictures))["kind"].argmax(1)
+    assert np.mean(kinds == [example["labels"][0] for example in examples]) >= 0.9
     errors = [abs(view_prior(r).likeliest_c() - complex(*labels[1:3])) for r, labels in readings if labels[0] == 0]
     assert np.median(errors) < 0.08
 

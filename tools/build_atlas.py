@@ -13,11 +13,11 @@ from ifs_jax.families.escape_time.search.atlas import Basis, Chart
 from ifs_jax.families.escape_time.search.landmarks import joined
 from ifs_jax.families.escape_time.system import USUAL_P
 
-_COMPONENTS = 32
+_COMPONENTS = 26
 # Higher powers are found by their symmetry.
 _FORMULAS = (*OTHERS, *(POWERS[degree] for degree in range(3, 9)))
 _FINEST_OF_OTHERS = 2**-10
-_JULIA_SETS, _JULIA_SETS_OF_OTHERS = 2500, 1500
+_JULIA_SETS, _JULIA_SETS_OF_OTHERS = 1800, 1200
 _VALUES_OF_P = (-0.7, USUAL_P, -0.3, 0.3)
 
 

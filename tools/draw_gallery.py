@@ -65,7 +65,7 @@ def main() -> None:
         "failures": first({"julia": 3, "classic": 3}, right=False, match=False)
         + first({"julia": 1, "mandelbrot": 1, "classic": 1}, right=True, match=False)
         + first({row["kind"]: 1 for row in rows}, right=False, match=True),
-        "refusals": first({"other-escape": 4, "near-miss": 1, "distractor": 1}, right=False, match=False),
+        "refusals": first({"foreign": 3, "bent": 1, "near-miss": 1, "distractor": 1}, right=False, match=False),
     }
     GALLERY.mkdir(exist_ok=True)
     for name, chosen in sheets.items():

@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.speed import Row
 
-PARTS = ("renderers", "shards", "step", "pipeline", "inference", "commands", "scaling")
+PARTS = ("renderers", "formulas", "shards", "step", "pipeline", "inference", "commands", "scaling")
 _NEED_TENSORFLOW = ("shards", "pipeline")
 
 

@@ -20,6 +20,13 @@ Pixels = UInt8[np.ndarray, "height width 3"]
 PALETTES = ("viridis", "magma", "hot", "gray", "gray_r", "twilight", "jet", "Blues", "turbo", "RdBu", "hsv", "tab20")
 # z^2 + c; higher powers; the Burning Ship; the Tricorn; and z^2 + c with a slight cubic term.
 QUADRATIC, CUBIC, QUARTIC, SHIP, TRICORN, WARPED = range(6)
+_ZOOM_DEPTH = 1000
+_FOREIGN = {
+    "sine": lambda z, c: (1 + 0.4 * c) * np.sin(z),
+    "exponential": lambda z, c: c * np.exp(z),
+    "rational": lambda z, c: z * z + 0.1 * c / z**3,
+    "cubic with a linear term": lambda z, c: z**3 + 1.3 * c * z + 0.4j,
+}
 
 
 class Orbits(NamedTuple):
@@ -84,12 +91,12 @@ def _two_tone(inked: Bool[np.ndarray, "height width"] | Float[np.ndarray, "heigh
 
 
 def _coloured(
-    plane: Plane, c: complex | None, formula: int, rng: Rng, cubic: complex = 0.04
+    plane: Plane, c: complex | None, formula: int, rng: Rng, cubic: complex = 0j, least_depth: int = 0
 ) -> tuple[Image.Image, str]:
     """The picture, and the name of its look. With no c, each point is its own."""
     depth = int(rng.choice([30, 50, 100, 256, 500, 1000, 10_000], p=[0.1, 0.15, 0.25, 0.25, 0.12, 0.1, 0.03]))
     pixel = abs(plane[0, 1] - plane[0, 0])
-    depth = max(depth, 100 if pixel < 0.003 else 0, 256 if pixel < 0.0003 else 0)
+    depth = max(depth, 100 if pixel < 0.003 else 0, 256 if pixel < 0.0003 else 0, least_depth)
     radius = float(rng.choice([2, 2, 2, 2, 4, 10, 100, 10 ** rng.uniform(0.4, 5)]))
     offsets = plane if c is None else np.full_like(plane, c)
     counts, last, slope, nearest = _follow(
@@ -229,23 +236,69 @@ def small_copy(rng: Rng) -> Case:
                 return {"family": "mandelbrot", **_view(plane), "look": look}, picture
 
 
-def _newton(rng: Rng) -> Image.Image:
+def julia_close_up(rng: Rng) -> Case:
+    """It is magnified 2 to 100 times, about a point of the set."""
+    while True:
+        c, half = _near_edge(rng) + complex(*rng.normal(0, 0.02, 2)), 1.5 / (2 * 50 ** rng.random())
+        plane = _plane(_walk_backwards(c, 1, 1, rng)[0] + half * complex(*rng.uniform(-0.4, 0.4, 2)), half, rng)
+        picture, look = _coloured(plane, c, QUADRATIC, rng)
+        if _shows_detail(picture):
+            return {"family": "julia", "c": [c.real, c.imag], **_view(plane), "look": look}, picture
+
+
+def zoom(rng: Rng) -> Case:
+    """The Mandelbrot set at 10 to 10^7 times, reached by zooming in again and again on a slow point near the middle."""
+    last = 0.15 / 10 ** (6 * rng.random())
+    while True:
+        centre, half = -0.6 + 0j, 1.5
+        while half > last:
+            axis = np.linspace(-0.7, 0.7, 24) * half
+            points = centre + axis + 1j * axis[:, None]
+            counts = _follow(points, points, _ZOOM_DEPTH // 2, 2, QUADRATIC, True).counts
+            if not (escaped := counts < _ZOOM_DEPTH // 2).any():
+                break
+            centre = rng.choice(points[escaped & (counts >= np.quantile(counts[escaped], 0.85))])
+            half = max(half / rng.uniform(2, 4), last)
+        picture, look = _coloured(plane := _plane(centre, half, rng), None, QUADRATIC, rng, least_depth=_ZOOM_DEPTH)
+        if half == last and _shows_detail(picture):
+            return {"family": "mandelbrot", **_view(plane), "look": look}, picture
+
+
+def _newton(rng: Rng) -> Case:
     z, degree = _plane(1e-6 + 1e-6j, rng.uniform(0.7, 2), rng), int(rng.integers(3, 6))
     steps = np.zeros(z.shape)
     for _ in range(20):
         z -= (move := (z - z ** (1 - degree)) / degree)
         steps += abs(move) > 1e-3
-    return Image.fromarray((_tinted(np.angle(z) / (2 * np.pi) + 0.51, rng) * (1 - steps[..., None] / 25)).astype("u1"))
+    pixels = _tinted(np.angle(z) / (2 * np.pi) + 0.51, rng) * (1 - steps[..., None] / 25)
+    return {"family": "newton", "degree": degree, "sort": "newton"}, Image.fromarray(pixels.astype("u1"))
 
 
-def other_escape(rng: Rng) -> Case:
-    """Other formulas, down to one that differs from z^2 + c by 4% of z^3. Nothing here may be called a match."""
+def other_formula(rng: Rng) -> Case:
+    """Whole Julia sets and parameter planes of built-in formulas, and Newton's method for z^n - 1."""
     while True:
-        formula = int(rng.choice([QUADRATIC, CUBIC, CUBIC, QUARTIC, SHIP, SHIP, TRICORN, WARPED, WARPED]))
-        c = _near_edge(rng) if formula == WARPED else complex(*rng.uniform(-0.9, 0.9, 2))
-        sweeps = formula != WARPED and rng.random() < 0.35
+        if (formula := int(rng.choice([QUADRATIC, CUBIC, CUBIC, QUARTIC, SHIP, SHIP, TRICORN]))) == QUADRATIC:
+            return _newton(rng)
+        c, sweeps = complex(*rng.uniform(-0.9, 0.9, 2)), rng.random() < 0.35
         plane = _plane(-0.4 * sweeps + 0j, rng.uniform(1, 1.8), rng)
-        picture = _newton(rng) if formula == QUADRATIC else _coloured(plane, None if sweeps else c, formula, rng)[0]
+        picture, look = _coloured(plane, None if sweeps else c, formula, rng)
         if _shows_detail(picture):
-            names = ("Newton", "cubic", "quartic", "Burning Ship", "Tricorn", "warped")
-            return {"family": "other", "look": names[formula]}, picture
+            name = ("", "z^3 + c", "z^4 + c", "burning-ship", "tricorn")[formula]
+            truth = {"family": "mandelbrot", **_view(plane)} if sweeps else {"family": "julia", "c": [c.real, c.imag]}
+            return truth | {"formula": name, "sort": name, "look": look}, picture
+
+
+def foreign(rng: Rng) -> Case:
+    """Julia sets of formulas that are not built in. Nothing here may be called a match."""
+    while True:
+        name, c = str(rng.choice(list(_FOREIGN))), complex(*rng.uniform(-1, 1, 2))
+        z = _plane(0j, rng.uniform(1.2, 3), rng)
+        counts, going = np.zeros(z.shape), np.ones(z.shape, bool)
+        with np.errstate(all="ignore"):
+            for _ in range(40):
+                z[going] = _FOREIGN[name](z[going], c)
+                going &= abs(z) < 50
+                counts += going
+        picture = Image.fromarray(_tinted(np.sqrt(counts / 40), rng))
+        if _shows_detail(picture) and len(np.unique(counts)) > 20:
+            return {"family": "other", "sort": name}, picture

@@ -6,7 +6,17 @@ from benchmarks.varied_pictures import Case
 from benchmarks.varied_pictures.attractors import affine, affine_classic, affine_near_miss, solid_pieces
 from benchmarks.varied_pictures.cuts import cut
 from benchmarks.varied_pictures.distractors import distractor
-from benchmarks.varied_pictures.escape import bent, cusp, julia, mandelbrot, other_escape, small_copy
+from benchmarks.varied_pictures.escape import (
+    bent,
+    cusp,
+    foreign,
+    julia,
+    julia_close_up,
+    mandelbrot,
+    other_formula,
+    small_copy,
+    zoom,
+)
 from benchmarks.varied_pictures.figures import dressed, worn
 from benchmarks.varied_pictures.lines import classic, near_miss
 from benchmarks.varied_pictures.silhouettes import silhouette
@@ -16,7 +26,10 @@ KINDS = {
     "mandelbrot": mandelbrot,
     "classic": classic,
     "near-miss": near_miss,
-    "other-escape": other_escape,
+    "other-formula": other_formula,
+    "foreign": foreign,
+    "julia-close-up": julia_close_up,
+    "zoom": zoom,
     "distractor": distractor,
     "affine": affine,
     "affine-classic": affine_classic,

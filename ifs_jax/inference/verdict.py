@@ -14,6 +14,7 @@ from PIL import Image
 
 from ifs_jax.families import family_named
 from ifs_jax.inference.answer import Finding
+from ifs_jax.inference.gauss_newton import damped_step
 from ifs_jax.pictures.imaging import blur, detail_correlation, structure_tensor
 from ifs_jax.pictures.region import Region
 from ifs_jax.systems import System
@@ -33,6 +34,8 @@ _HALF_STRENGTH = 0.1
 _LEAST_AGREEMENT = 0.76
 # How much of one place a match may ink where the picture is bare, and how much difference there is worth a mention.
 _MOST_UNFOUNDED, _VISIBLE = 0.3, 0.2
+# A bend counts if it moves edges by this many pixels of the finest octave, and explains this share of what differs.
+_BEND, _BENT_SHARE = 0.12, 0.02
 # A place is this many pixels of the finest octave in radius. It may differ this many times as much as by chance.
 _PLACE, _BY_CHANCE = 3, 2
 _CHOOSING_SIZE = 1024
@@ -60,10 +63,12 @@ class Verifier:
         return self.score(system) >= max(_LEAST_RESEMBLANCE, 1 - 2 * (1 - float(straightness)))
 
     def confirms(self, finding: Finding) -> bool:
-        """Whether the finest octave agrees, overall and in the worst place. Most need no second drawing to pass."""
+        """Whether the finest octave agrees overall, with no bend, and in the worst place."""
         own, drawn = self._own[0], self._drawn(finding.system)[0]
         agreement = _cosine(own, drawn)
         if agreement < _LEAST_AGREEMENT and agreement < _LEAST_AGREEMENT * _cosine(drawn, self._twin(finding.system)):
+            return False
+        if _is_bent(own, drawn):
             return False
         # Bands of colour may differ with the palette, but ink is there or not. Clutter only adds to the picture.
         if finding.stroke is None or (unfounded := _unmatched(drawn, own)).max() <= _MOST_UNFOUNDED:
@@ -121,6 +126,31 @@ def _unmatched(first: Edges, second: Edges) -> Float[np.ndarray, "height width"]
     """Place by place, the strength of the first's edges that the second has nothing on or beside."""
     one, other = (np.hypot(each[..., 0], each[..., 1]) for each in (first, second))
     return blur(np.maximum(one - cv2.dilate(other, np.ones((3, 3))), 0), _PLACE)
+
+
+def _is_bent(own: Edges, drawn: Edges) -> bool:
+    """Whether the picture is the drawing with a slight bend, as a slightly different formula or a look-alike gives.
+
+    The bend is z^2, beside any affine map, and is fitted by one step of Lucas and Kanade's method.
+    """
+    if min(own.shape[:2]) < 2:
+        return False
+    own, drawn = blur(own, 1), blur(drawn, 1)
+    down, right = (each[::2, ::2] for each in np.gradient((own + drawn) / 2, axis=(0, 1)))
+    energy = (down * down + right * right).sum(2)
+    if len((pixels := np.nonzero(energy > 0.03 * energy.mean()))[0]) < 100:
+        return False
+    z, slopes = pixels[1] + 1j * pixels[0], right[pixels] - 1j * down[pixels]
+    z = (z - z.mean()) / z.std()
+    design = np.stack(
+        [(slopes * (unit * move)[:, None]).real.ravel() for move in (z**0, z, z.conj(), z * z) for unit in (1, 1j)], 1
+    )
+    residuals = (own - drawn)[::2, ::2][pixels].ravel()
+    curvature, gradient = design.T @ design, design.T @ residuals
+    affine, bent = (
+        gradient[:count] @ damped_step(curvature[:count, :count], gradient[:count], 1e-6) for count in (6, 8)
+    )
+    return bent - affine > max(_BEND**2 * energy[pixels].sum() / 2, _BENT_SHARE * (residuals @ residuals - affine))
 
 
 def _cosine(first: Edges, second: Edges) -> float:

@@ -37,8 +37,14 @@ class _Parser:
     def __init__(self, text: str, variables: Collection[str], functions: Collection[str]) -> None:
         self._text, self._variables, self._functions = text, variables, functions
         start = lead.end() if (lead := _LEAD.match(text)) else 0
-        tokens = [_Token(_SPELLINGS.get(each[0], each[0]), each.start()) for each in _TOKEN.finditer(text, start)]
+        tokens = [part for each in _TOKEN.finditer(text, start) for part in self._split(each[0], each.start())]
         self._left = [_Token("", len(text)), *reversed(tokens)]
+
+    def _split(self, word: str, start: int) -> list[_Token]:
+        """A run of variables, as in cz, is their product."""
+        if word not in _CONSTANTS and set(word) <= {"i", *self._variables}:
+            return [_Token(letter, start + place) for place, letter in enumerate(word)]
+        return [_Token(_SPELLINGS.get(word, word), start)]
 
     def whole(self) -> Tree:
         tree = self._sum(in_bars=False)

@@ -23,6 +23,7 @@ LEAST_SHARPNESS = 0.12
 _DEPTH, _DEEPEST = 20, 64
 # A plainer account is taken if it leaves no more than this many times as much unexplained.
 _AS_GOOD = 1.05
+_EXACT = 0.005
 _STEPS_TO_JUDGE = 6000
 
 
@@ -44,7 +45,12 @@ def fitted(target: Target, vector: Vector) -> Fit:
 def concluded(target: Target, fit: Fit) -> Finding:
     target.tally.add(_STEPS_TO_JUDGE * target.colours.size)
     loss = misfit.by_colour(target, 4096, 0.004, _DEPTH, 1)
-    vector = refined(loss, _with_best_phase(loss, fit.vector), 0.001, 40)
+    vector = fit.vector
+    # The roots make up for a wrong phase, so the two are mended in turn.
+    for step in (0.002, 0.001, 0.001):
+        before, vector = loss(vector[None])[0], refined(loss, _with_best_phase(loss, vector), step, 35)
+        if not _EXACT < loss(vector[None])[0] < 0.95 * before:
+            break
     system = _coloured(_plain_system(loss, vector, target), target)
     agreement = verdict.agreement(target, system, blended=False)
     return Finding(system, agreement.detail, agreement.passes and verdict.shows_boundary(target, system))

@@ -1,7 +1,7 @@
 """The searches for close-ups of z^2 + c that the atlas does not hold, and for other places that draw the same."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ifs_jax.families.escape_time.search.descent import Descent
 from ifs_jax.families.escape_time.search.evolution import Evolution
 from ifs_jax.families.escape_time.search.finishing import Lead
 from ifs_jax.families.escape_time.search.locating import HOPELESS, Locator
+from ifs_jax.families.escape_time.search.objectives import Objectives
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.families.escape_time.search.view import Vectors
 from ifs_jax.families.escape_time.system import EscapeTime, Mandelbrot
@@ -22,9 +23,11 @@ _TILES, _FIRST_LEVELS, _MOST_LEVELS = 192, 3, 9
 # Another place draws the picture as well if its directions are no more than this much further off.
 _AS_GOOD = 0.02
 _STEPS_UP = 4
+# A relative may take this many steps more.
+_SPARE_STEPS = 64
 
 
-def in_plane(locator: Locator, seeds: Vectors) -> Iterator[Lead | None]:
+def in_plane(locator: Locator, seeds: Callable[[], Vectors]) -> Iterator[Lead | None]:
     """Without end, it surveys more tiles, and breeds the views in them that are most like the picture."""
     chart, query = atlas.chart(QUADRATIC, True), locator.query(TURNS)
     if not len(query.codes):
@@ -33,25 +36,30 @@ def in_plane(locator: Locator, seeds: Vectors) -> Iterator[Lead | None]:
     for sweep in itertools.count():
         # Each starts afresh, since one population soon holds only the kin of its best.
         evolution = _evolution(locator)
-        evolution.admit(seeds)
+        if not sweep:
+            evolution.admit(evolution.relatives(seeds(), True))
         evolution.admit(locator.starts(chart, 1360, TURNS)[0])
         evolution.admit(locator.starts(chart, 680 if sweep else 2720)[0])
         yield from _bred(locator, evolution)
         if len(evolution.vectors):
             descent.favour(view.centres(evolution.vectors)[0], 1.2 * HOPELESS - evolution.best.misfit)
         levels = min(_FIRST_LEVELS + sweep, _MOST_LEVELS)
-        chart, seeds = descent.swept(_TILES // levels, levels), seeds[:0]
+        chart = descent.swept(_TILES // levels, levels)
 
 
-def in_julia_sets(locator: Locator) -> Iterator[Lead | None]:
-    """Starts come from whole Julia sets, and from the Mandelbrot set, which about c looks like the Julia set of c."""
+def in_julia_sets(locator: Locator, seeds: Callable[[], Vectors]) -> Iterator[Lead | None]:
+    """Starts come from other searches, from whole Julia sets, and from the Mandelbrot set.
+
+    About c, that looks like the Julia set of c.
+    """
     plane, sets = (locator.starts(atlas.chart(QUADRATIC, each), 2720, TURNS)[0] for each in (True, False))
     plane = view.as_julia_sets(plane)
     while len(plane):
+        evolution = _evolution(locator)
+        evolution.admit(evolution.relatives(seeds(), False))
         for starts in (sets, plane):
-            evolution = _evolution(locator)
-            evolution.admit(starts[locator.rng.random(len(starts)) < 0.5], 12)
-            yield from _bred(locator, evolution)
+            evolution.admit(starts[locator.rng.random(len(starts)) < 0.5])
+        yield from _bred(locator, evolution)
 
 
 def converted(target: Target, system: EscapeTime) -> Iterator[Lead | None]:
@@ -101,4 +109,20 @@ def _bred(locator: Locator, evolution: Evolution) -> Iterator[Lead | None]:
     if evolution.best.misfit < 1.15 * locator.record:
         evolution.evolve(4)
     locator.record = min(locator.record, evolution.best.misfit)
-    yield locator.lead(locator.polished(evolution.vectors, QUADRATIC))
+    yield (lead := locator.lead(locator.polished(evolution.vectors, QUADRATIC)))
+    if lead and lead.sharpness > finishing.LEAST_SHARPNESS:
+        yield _closer(locator, lead)
+
+
+def _closer(locator: Locator, lead: Lead) -> Lead | None:
+    """Among near look-alikes, colours tell the truest where directions cannot."""
+    target, close = locator.target, lead.misfit.but(depth=lead.misfit.depth + _SPARE_STEPS, blended=False)
+    samples = (target.sample(count, 0.01, close.depth, locator.rng) for count in (256, 1024))
+    rough, middle = (close.but(points=each.points, features=each.features) for each in samples)
+    evolution = Evolution(Objectives(rough, middle, close), locator.mandelbrot, target.tally, locator.rng, step=0.004)
+    evolution.admit(lead.best.vector[None])
+    before = evolution.best.misfit
+    evolution.evolve(2)
+    return (
+        finishing.develop(target, close, evolution.best, 0.003, True) if evolution.best.misfit < 0.9 * before else None
+    )

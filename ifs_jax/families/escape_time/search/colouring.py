@@ -38,7 +38,11 @@ def deep_enough(misfit: Misfit, candidate: ViewFit) -> Misfit:
     """More depth is tried for as long as it pays."""
     losses: list[float] = []
     known = candidate.vector[view.DEPTH]
-    depths = [int(known * share) for share in _BESIDE_KNOWN] if known > _DEPTHS[-2] else _DEPTHS
+    depths = (
+        [int(known * share) for share in _BESIDE_KNOWN]
+        if known > _DEPTHS[-2]
+        else [each for each in _DEPTHS if 2 * each >= known]
+    )
     for depth in depths:
         losses.append(misfit.but(depth=depth)(candidate.vector[None])[0])
         if len(losses) > 2 and losses[-1] < 0.9 and losses[-3] < 1.02 * losses[-1]:

@@ -11,9 +11,10 @@ from ifs_jax.families.escape_time.search.relatives import relatives
 from ifs_jax.families.escape_time.search.view import Vectors
 from ifs_jax.inference.search import Tally
 
-_PARENTS, _BROOD, _NEWCOMERS = 24, 1536, 6
+_PARENTS, _BROOD, _NEWCOMERS = 24, 4096, 6
+_UPRIGHT, _TURNED_SHARE = 0.3, 0.25
 # In vectorised steps of an orbit, the work of finding a relative, for each step of its depth.
-_FINDING = 150
+_FINDING = 120
 # A generation that lowers the best misfit by less than this share has stalled.
 _PROGRESS = 0.02
 
@@ -21,7 +22,10 @@ _PROGRESS = 0.02
 class Evolution:
     """It holds the best distinct views so far, the best first."""
 
-    def __init__(self, objectives: Objectives, mandelbrot: bool, tally: Tally, rng: np.random.Generator) -> None:
+    def __init__(
+        self, objectives: Objectives, mandelbrot: bool, tally: Tally, rng: np.random.Generator, step: float = 0.02
+    ) -> None:
+        self._step = step
         self._objectives, self._mandelbrot, self._tally, self._rng = objectives, mandelbrot, tally, rng
         self._free = view.movable(mandelbrot, QUADRATIC, (*view.PAPER, view.X, view.Y, view.ROTATION))
         self.vectors, self.misfits = np.zeros((0, view.LENGTH)), np.zeros(0)
@@ -43,7 +47,10 @@ class Evolution:
     def relatives(self, parents: Vectors, from_plane: bool) -> Vectors:
         parents = np.resize(parents, (_BROOD * bool(len(parents)), view.LENGTH))
         self._tally.add(_FINDING * parents[:, view.DEPTH].sum())
-        return relatives(parents, from_plane, self._mandelbrot, self._rng)
+        found = relatives(parents, from_plane, self._mandelbrot, self._rng)
+        # Most pictures are upright, so the very place is too. A half turn changes no Julia set.
+        tilts = abs(np.angle(np.exp(1j * found[:, view.ROTATION] * (1 if self._mandelbrot else 2))))
+        return found[(tilts < _UPRIGHT) | (self._rng.random(len(found)) < _TURNED_SHARE)]
 
     def admit(self, vectors: Vectors, count: int = _NEWCOMERS) -> None:
         """Fits the best few of these, and keeps them if they are good enough."""
@@ -51,8 +58,8 @@ class Evolution:
             return
         rough, middle, close, _ = self._objectives
         starts = vectors, freedom_of(len(vectors), self._free)
-        starts = successive_halving(rough, starts, 16 * count, 16 * count, self._rng, step=0.02)
-        vectors, _ = successive_halving(middle, starts, count, count - 1, self._rng, step=0.02)
+        starts = successive_halving(rough, starts, 16 * count, 16 * count, self._rng, step=self._step)
+        vectors, _ = successive_halving(middle, starts, count, count - 1, self._rng, step=self._step)
         misfits = np.append(self.misfits, (middle(vectors) + close(vectors)) / 2)
         vectors = np.concatenate([self.vectors, vectors])
         order = np.argsort(misfits, kind="stable")

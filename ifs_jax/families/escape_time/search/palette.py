@@ -40,10 +40,11 @@ def coloured(system: System, target: Target, measure: Measure | None) -> System:
 
 
 def _with_limit(system: System, target: Target) -> System:
-    for depth in _DEPTHS:
+    for depth in (each for each in _DEPTHS if 2 * each >= system.iterations):
         counts = dataclasses.replace(system, iterations=depth).orbits(target.grid).counts
         iterations, at_least = iteration_limit(counts.astype(int), target.colours)
-        if iterations < 0.75 * depth:
+        # In a deep zoom, nothing escapes at first.
+        if iterations < 0.75 * depth and counts.min() < 0.5 * depth:
             break
     return dataclasses.replace(system, iterations=iterations, iterations_at_least=at_least)
 

@@ -25,7 +25,8 @@ _LARGE = 0.5
 _NEAR, _FAR = 0.05, 2.0
 _BY_NUCLEUS = 0.3
 _NEWTON_STEPS = 8
-_DEEPEST = 1e12
+# Deeper views of a Julia set show nothing new, unless they are very near a preimage of 0.
+_DEEPEST, _DEEPEST_JULIA = 1e12, 1e4
 _compiled = with_options(error_model="numpy")
 
 
@@ -41,11 +42,13 @@ def relatives(parents: Vectors, from_plane: bool, to_plane: bool, rng: np.random
     depths = np.maximum(vectors[:, view.DEPTH] + more_steps.real, 64)
     kept = (
         (abs(gains) > 0.3)
-        & (abs(gains) < _DEEPEST)
+        & (abs(gains) < (_DEEPEST if to_plane else _DEEPEST_JULIA))
         & (depths < np.minimum(2 * vectors[:, view.DEPTH] + 300, MOST_STEPS))
     )
     c, stretches = c * (not to_plane), np.exp(vectors[:, view.STRETCH])
-    return view.placing(*(each[kept] for each in (c, moved, view.pair(vectors, view.X), gains, depths, stretches)))
+    found = view.placing(c, moved, view.pair(vectors, view.X), np.where(kept, gains, 1), depths, stretches)
+    found[:, view.RADIUS] = vectors[:, view.RADIUS]
+    return found[kept]
 
 
 @_compiled
@@ -111,7 +114,7 @@ def _in_plane(orbit: Orbit, slopes: Orbit, c: complex, half: float, draws: Float
 @_compiled
 def _in_julia_set(orbit: Orbit, slopes: Orbit, c: complex, half: float, draws: Float[np.ndarray, " 5"]) -> Relative:
     """With c a little changed, the orbit's last steps are taken backwards, and then some random ones."""
-    joint, lead_in, signs = _joint(slopes, half, draws[0]), int(draws[3] * 8), int(draws[4] * 256)
+    joint, lead_in, signs = _joint(slopes, half, draws[0]), int(draws[3] * 12), int(draws[4] * 4096)
     c += _shift(1e-6, _NEAR, draws[1], draws[2])
     anchor = _pulled_back(orbit, joint, c)
     for step in range(lead_in):

@@ -14,6 +14,7 @@ from ifs_jax.families.escape_time.search.palette import INNER_MEASURES
 from ifs_jax.families.escape_time.search.prior import ViewPrior
 from ifs_jax.families.escape_time.search.refine import ViewFit, refine
 from ifs_jax.families.escape_time.search.target import Target
+from ifs_jax.families.escape_time.search.view import Vectors
 from ifs_jax.families.escape_time.search.whole_views import whole_starts
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.scheduler import Step
@@ -32,21 +33,21 @@ class Finisher:
 
     def __init__(self, target: Target) -> None:
         self._target, self._rng = target, np.random.default_rng(0)
-        self.sharpest: Lead | None = None
+        self._sharpest: Lead | None = None
         self._finished: dict[Formula, float] = {}
 
     def steps(self, leads: Iterable[Lead | None]) -> Iterator[Step]:
         for lead in leads:
             finding = None
             if lead:
-                self.sharpest = max(self.sharpest or lead, lead, key=lambda each: each.sharpness)
+                self._sharpest = max(self._sharpest or lead, lead, key=lambda each: each.sharpness)
                 if lead.sharpness > max(finishing.LEAST_SHARPNESS, 1.05 * self._finished.get(lead.misfit.formula, 0)):
                     self._finished[lead.misfit.formula] = lead.sharpness
                     finding = finishing.finish(self._target, lead, self._rng)
             yield Step(self._target.tally.take(), finding, guess=self.guess)
 
     def guess(self) -> Finding | None:
-        if self._finished or not (lead := self.sharpest):
+        if self._finished or not (lead := self._sharpest):
             return None
         return finishing.conclude(self._target, lead.misfit, lead.best)
 
@@ -66,6 +67,14 @@ class MultiStart:
     def rounds(self) -> Iterator[Lead | None]:
         own = self._mandelbrot_rounds if self._mandelbrot else self._julia_rounds
         return own() if self._formula is QUADRATIC else self._whole_rounds()
+
+    def best_views(self) -> Vectors:
+        """Those of the rounds so far."""
+        vectors = np.reshape(
+            [each.vector for each in (*self._finalists, *(lead.best for lead in self._leads))], (-1, view.LENGTH)
+        )
+        vectors[:, view.DEPTH] = self._sampler.close.depth
+        return vectors
 
     def _whole_rounds(self) -> Iterator[Lead | None]:
         def drawn(share: float) -> Starts:
@@ -111,8 +120,8 @@ class MultiStart:
 
     def _follow_up(self, objectives: Objectives, spread: Callable[..., Starts], share: float) -> Iterator[Lead | None]:
         """A round from starts that `spread` derives from the best close-ups so far, if there are any."""
-        vectors = np.array([each.vector for each in (*self._finalists, *(lead.best for lead in self._leads))])
-        best = vectors[np.argsort(objectives.close(vectors))[:4]]
+        vectors = self.best_views()
+        best = vectors[np.argsort(objectives.close(vectors))[:4]] * (np.arange(view.LENGTH) != view.DEPTH)
         if not len(best := best[best[:, view.ZOOM] > starts.CLOSE_UP]):
             return iter(())
         return self._round(objectives, spread(int(share * self._breadth.starts), best, self._rng))

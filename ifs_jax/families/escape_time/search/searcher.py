@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ifs_jax.families.escape_time.formulas import QUADRATIC, Formula, formula_of
-from ifs_jax.families.escape_time.search import atlas, close_ups, shortcuts, view, whole_views
+from ifs_jax.families.escape_time.search import atlas, close_ups, shortcuts, whole_views
 from ifs_jax.families.escape_time.search.finishing import Lead
 from ifs_jax.families.escape_time.search.locating import Locator
 from ifs_jax.families.escape_time.search.prior import ViewPrior, usual_prior
@@ -119,16 +119,20 @@ class JuliaSearcher(_EscapeTimeSearcher):
         if (target := locator.target).aspect == 1:
             finding = shortcuts.in_paper_framing(target, _paper_guess(region.reading))
             yield Step(target.tally.take(), finding)
-        rounds, broods = self._rounds(region, QUADRATIC), close_ups.in_julia_sets(locator)
-        upright = self._upright(locator, formulas)
+        multistart, upright = (
+            MultiStart(target, view_prior(region.reading), USUAL, False),
+            self._upright(locator, formulas),
+        )
+        rounds, broods = multistart.rounds(), close_ups.in_julia_sets(locator, multistart.best_views)
+        is_close_up = _close_up_probability(region) > 0.2
         yield from finisher.steps(itertools.islice(rounds, 1 if target.outline is None else 3))
         yield from finisher.steps(self._first_look(region, locator, upright))
         yield from finisher.steps(itertools.islice(rounds, 2))
+        yield from finisher.steps(itertools.islice(broods, 1 * is_close_up))
         yield from finisher.steps(self._second_look(region, locator, upright))
         yield Step(promise=self._hedged(region, _MISTAKEN / 4), guess=finisher.guess)
-        if is_close_up := _close_up_probability(region) > 0.2:
-            yield from finisher.steps(itertools.islice(broods, 2))
         yield from finisher.steps(itertools.islice(rounds, 3))
+        yield from finisher.steps(itertools.islice(broods, 2 * is_close_up))
         yield from finisher.steps(self._askew(locator, formulas))
         yield from finisher.steps(rounds)
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS * is_close_up))
@@ -161,19 +165,17 @@ class MandelbrotSearcher(_EscapeTimeSearcher):
     def _search(
         self, region: Region, finisher: Finisher, locator: Locator, formulas: Sequence[Formula]
     ) -> Iterator[Step]:
-        rounds, upright = self._rounds(region, QUADRATIC), self._upright(locator, formulas)
+        multistart = MultiStart(locator.target, view_prior(region.reading), USUAL, True)
+        rounds, upright = multistart.rounds(), self._upright(locator, formulas)
+        broods, close_up = close_ups.in_plane(locator, multistart.best_views), _close_up_probability(region)
         yield from finisher.steps(self._first_look(region, locator, upright))
         yield from finisher.steps(itertools.islice(rounds, 1))
+        yield from finisher.steps(itertools.islice(broods, 2 * (close_up > 0.5)))
         yield from finisher.steps(self._second_look(region, locator, upright))
+        # Of the close-ups that people publish, most are of the Mandelbrot set.
+        yield Step(promise=self._hedged(region, max(close_up, _MISTAKEN / 4)), guess=finisher.guess)
         yield from finisher.steps(itertools.islice(rounds, 1))
         yield from finisher.steps(self._askew(locator, formulas))
-        # Of the close-ups that people publish, most are of the Mandelbrot set.
-        yield Step(
-            promise=self._hedged(region, max(_close_up_probability(region), _MISTAKEN / 4)), guess=finisher.guess
-        )
-        seeds = [each.fit.vector for each in locator.found if each.formula is QUADRATIC]
-        seeds += [lead.best.vector for lead in [finisher.sharpest] if lead and lead.misfit.formula is QUADRATIC]
-        broods = close_ups.in_plane(locator, np.reshape(seeds, (-1, view.LENGTH)))
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))
         yield from finisher.steps(itertools.islice(rounds, 2))
         yield from finisher.steps(itertools.islice(broods, _USUAL_BROODS // 2))

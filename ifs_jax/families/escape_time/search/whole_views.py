@@ -1,18 +1,21 @@
 """Starts for pictures of a whole set in any formula, and the formulas that a picture's rotational symmetry allows."""
 
 import functools
+import operator
 
 import cv2
 import numpy as np
+from jaxtyping import Float
 
 from ifs_jax.families.escape_time.formulas import DEGREES, OTHERS, POWERS, Formula
-from ifs_jax.families.escape_time.plane import on_grid
+from ifs_jax.families.escape_time.plane import Grid, on_grid
 from ifs_jax.families.escape_time.search import survey, view
 from ifs_jax.families.escape_time.search.halving import Starts, freedom_of
 from ifs_jax.families.escape_time.search.target import Target
 from ifs_jax.pictures.imaging import blur
 
-_RINGS, _SPOKES = 96, 512
+_first = operator.itemgetter(0)
+_RINGS, _SPOKES = 48, 512
 # A picture has a symmetry if its harmonics hold this much more of the variance round the rings than chance gives them.
 _SYMMETRIC = 0.5
 
@@ -20,26 +23,25 @@ _SYMMETRIC = 0.5
 @functools.lru_cache(maxsize=1)
 def rotational_symmetry(target: Target) -> tuple[int, complex]:
     """Into how many equal parts turning divides the picture, and about which point of the frame."""
-    features, orders = blur(target.features[..., :3], max(target.features.shape) / 400), np.array(DEGREES)
-    best = (0.0, 1, 0j)
-    for middle in _middles(target):
-        pixel = complex(on_grid(target.grid, np.array(middle)))
-        reach = min(pixel.real, pixel.imag, features.shape[1] - pixel.real, features.shape[0] - pixel.imag)
-        rings = cv2.warpPolar(
-            features,
-            (_RINGS, _SPOKES),
-            (pixel.real, pixel.imag),
-            max(reach, 1),
-            cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS,
-        )
-        power = (abs(np.fft.rfft(rings, axis=0)) ** 2).sum((1, 2))
-        shares = np.array([power[order::order].sum() for order in orders]) / (power[1:].sum() + 1e-9)
-        excess = (shares - 1 / orders) / (1 - 1 / orders)
-        # Each divisor of the order is a symmetry too.
-        best = max(
-            best, (excess.max(), int(orders[excess >= excess.max() - 0.1][-1]), middle), key=lambda each: each[0]
-        )
-    return best[1:] if best[0] > _SYMMETRIC else (1, 0j)
+    features, step = blur(target.features[..., :3], max(target.features.shape) / 400), 0.02
+    share, order, middle = max((_symmetry(features, target.grid, each) for each in _middles(target)), key=_first)
+    while step > target.unit / 2 and share < 1 - _SYMMETRIC / 5 and (step > 0.006 or share > _SYMMETRIC / 2):
+        nearby = max((_symmetry(features, target.grid, middle + step * 1j**turn) for turn in range(4)), key=_first)
+        share, order, middle, step = (*nearby, step) if nearby[0] > share + 0.01 else (share, order, middle, step / 2)
+    return (order, middle) if share > _SYMMETRIC else (1, 0j)
+
+
+def _symmetry(features: Float[np.ndarray, "height width 3"], grid: Grid, middle: complex) -> tuple[float, int, complex]:
+    """The share of the variance round the rings that the best order explains beyond chance, and that order."""
+    pixel, orders = complex(on_grid(grid, np.array(middle))), np.array(DEGREES)
+    reach = max(min(pixel.real, pixel.imag, features.shape[1] - pixel.real, features.shape[0] - pixel.imag), 1)
+    flags = cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
+    rings = cv2.warpPolar(features, (_RINGS, _SPOKES), (pixel.real, pixel.imag), reach, flags)
+    power = (abs(np.fft.rfft(rings, axis=0)) ** 2).sum((1, 2))
+    shares = np.array([power[order::order].sum() for order in orders]) / (power[1:].sum() + 1e-9)
+    excess = (shares - 1 / orders) / (1 - 1 / orders)
+    # Each divisor of the order is a symmetry too.
+    return excess.max(), int(orders[excess >= excess.max() - 0.1][-1]), middle
 
 
 def with_symmetry(order: int, mandelbrot: bool) -> list[Formula]:
