@@ -123,7 +123,7 @@ def test_the_network_alone_is_near_on_julia_sets_and_knows_its_grammars():
 
 DRAGON = LSystem("FX", {"X": "X+YF+", "Y": "-FX-Y"}, 90, 9)
 LOOK_ALIKES = {
-    "cubic Julia set": lambda: coloured(reference.escape(PLANE, 0.4 + 0.1j, 40, power=3)[0], "magma"),
+    "Julia set of a fractional power": lambda: coloured(reference.escape(PLANE, 0.4 + 0.1j, 40, power=2.5)[0], "magma"),
     "noise": lambda: np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8),
     "ellipse": lambda: abs(PLANE.real + 1.5j * PLANE.imag) < 1,
     "filled square": lambda: np.pad(np.ones((200, 200)), 20),
@@ -131,7 +131,7 @@ LOOK_ALIKES = {
     "lines too thick to show the strokes": lambda: pen_drawing(dataclasses.replace(DRAGON, iterations=12), 0, 90, 4),
 }
 
-RESEMBLED_BY_NOTHING = ("cubic Julia set", "noise")
+RESEMBLED_BY_NOTHING = ("Julia set of a fractional power", "noise")
 
 
 @pytest.mark.slow

@@ -79,7 +79,7 @@ def test_a_view_that_only_resembles_the_picture_gives_its_neighbourhood():
 
 @pytest.mark.slow
 def test_a_place_that_repeats_itself_is_given_shallow_and_with_its_julia_set():
-    answer = ifs_jax.infer(zoom_picture(BRANCH + 3e-10, half := 1e-9, 300))
+    answer = ifs_jax.infer(zoom_picture(BRANCH + 3e-10, half := 1e-9, 300), effort="deep")
     systems = {each.family: each for each in (answer.system, *answer.alternatives)}
     assert answer.verdict == "match" and systems.keys() == {"julia", "mandelbrot"}
     assert systems["mandelbrot"].location == "one of many" and systems["mandelbrot"].zoom < 1e-3 / half

@@ -68,7 +68,8 @@ class Verifier:
         agreement = _cosine(own, drawn)
         if agreement < _LEAST_AGREEMENT and agreement < _LEAST_AGREEMENT * _cosine(drawn, self._twin(finding.system)):
             return False
-        if _is_bent(own, drawn):
+        # A drawing that is mostly chance is as near to any picture as to its twin.
+        if self.score(finding.system) < _LEAST_RESEMBLANCE or _is_bent(own, drawn):
             return False
         # Bands of colour may differ with the palette, but ink is there or not. Clutter only adds to the picture.
         if finding.stroke is None or (unfounded := _unmatched(drawn, own)).max() <= _MOST_UNFOUNDED:

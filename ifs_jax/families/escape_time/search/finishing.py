@@ -141,12 +141,23 @@ def _other_turns(sharp: Misfit, best: ViewFit) -> Iterator[ViewFit]:
     for steps in (1, -1):
         last, failures = best, 0
         for _ in range(_MOST_TURNS):
-            last = refine(sharp, starts.same_phase(last.vector, steps), best.free, 4e-4, 20)
+            last = refine(sharp, (start := starts.same_phase(last.vector, steps)).copy(), best.free, 4e-4, 20)
+            # A wrong count of turns is partly made up for by a stretch, which the right one does without.
+            if 0.003 < abs(start[view.STRETCH]) < 0.05:
+                start[view.ZOOM], start[view.STRETCH] = start[view.ZOOM] + start[view.STRETCH] / 2, 0
+                start[view.ROTATION] = _upright(start[view.ROTATION])
+                last = min(last, refine(sharp, start, best.free, 4e-4, 20), key=lambda candidate: candidate.misfit)
             yield last
             best = min(best, last, key=lambda candidate: candidate.misfit)
             failures = failures + 1 if last.misfit > _FAR_WORSE * best.misfit else 0
             if failures == 2 or abs(view.pair(last.vector - best.vector, view.REAL)) > verdict.RIVAL_DISTANCE:
                 break
+
+
+def _upright(turn: float) -> float:
+    """The nearest multiple of a right angle, if that is very near."""
+    plain = round(turn / (np.pi / 2)) * np.pi / 2
+    return plain if abs(turn - plain) < 0.01 else turn
 
 
 def _simplified(misfit: Loss, best: ViewFit) -> ViewFit:
