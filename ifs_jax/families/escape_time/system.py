@@ -84,13 +84,16 @@ class EscapeTime(PlaneView):
             raise ValueError("stops must rise")
         if self.p is not None and not self.iteration.uses("p"):
             raise ValueError("the formula has no p")
-        is_dust = any(shading and shading.measure == "dust" for shading in (self.inside, self.outside))
-        if is_dust and (self.formula or isinstance(self, Mandelbrot)):
+        if self._is_dust and (self.formula or isinstance(self, Mandelbrot)):
             raise ValueError("only a Julia set of z^2 + c can be drawn as dust")
 
     @property
     def iteration(self) -> Formula:
         return formula_of(self.formula)
+
+    @property
+    def _is_dust(self) -> bool:
+        return any(shading and shading.measure == "dust" for shading in (self.inside, self.outside))
 
     def orbits(self, grid: Grid) -> Orbits:
         row = self._row(self._precision(grid))
@@ -163,9 +166,9 @@ class EscapeTime(PlaneView):
         return Painter(paint, band_pixels)
 
     def _usual_samples(self, size: int) -> int:
-        """The paper's own pictures have one sample a pixel."""
+        """The paper's own pictures have one sample a pixel. Dust is a density, and so is a mean over each already."""
         is_papers = size <= PAPER_SIZE and not (self.palette or self.inside or self.outside)
-        return 1 if is_papers else super()._usual_samples(size)
+        return 1 if is_papers or self._is_dust else super()._usual_samples(size)
 
     def _row(self, precision: type) -> Float[np.ndarray, "1 column"]:
         c, radius = self.c if isinstance(self, Julia) else 0j, max(self.escape_radius, self.iteration.least_radius)
