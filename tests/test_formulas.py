@@ -121,6 +121,11 @@ def test_a_formula_in_a_file_is_never_executed(tmp_path, capsys):
     assert "the formula needs" in capsys.readouterr().err and not (tmp_path / "made").exists()
 
 
+def test_a_mistake_in_a_typed_formula_is_pointed_at(tmp_path, capsys):
+    assert main(["render", "--formula=z^2 + sin(c", "--c=0", f"--out={tmp_path / 'a.png'}"]) == 1
+    assert capsys.readouterr().err == "error: the formula needs ')' at its end: z^2 + sin(c<HERE>\n"
+
+
 def test_the_command_line_takes_a_formula_for_either_family(tmp_path):
     assert main(["render", "--formula=z^3+c", f"--out={tmp_path / 'a.json'}"]) == 0
     assert main(["render", "--formula=phoenix", "--p", "-0.4", "--c=0.5", f"--out={tmp_path / 'b.json'}"]) == 0
@@ -156,7 +161,8 @@ def test_the_ship_is_found_with_its_axis_and_has_a_report(tmp_path, capsys):
     printed, system = capsys.readouterr().out, ifs_jax.load(tmp_path / "out/ship.json")
     assert ": match" in printed and "The imaginary axis points down" in printed
     assert system.centre == pytest.approx(-1.76 - 0.03j, abs=5e-4) and system.formula == "burning-ship"
-    assert "Burning Ship" in (tmp_path / "out/report.html").read_text()
+    report = (tmp_path / "out/report.html").read_text()
+    assert "Burning Ship" in report and ".par" not in report
 
 
 @pytest.mark.slow

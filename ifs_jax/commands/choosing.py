@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ifs_jax.errors import InputError
 from ifs_jax.families import family_named
+from ifs_jax.families.escape_time.formulas import formula_of
 from ifs_jax.families.escape_time.system import Julia, Mandelbrot
 from ifs_jax.families.lsystem.typed import typed_lsystem
 from ifs_jax.formats.entries import Entry
@@ -17,6 +18,8 @@ _POINTS = {"centre": "the centre", "p": "p"}
 
 def given_entries(options: Namespace) -> list[Entry]:
     given = sum((bool(options.source), options.c is not None, options.axiom is not None))
+    # Read first, so that a mistake in it is not blamed on the system.
+    formula_of(options.formula)
     if not given and options.formula is not None:
         return [Entry.parsed("mandelbrot", "the formula", Mandelbrot)]
     if given != 1:

@@ -2,7 +2,6 @@
 
 import base64
 import collections
-import contextlib
 import io
 import math
 from collections.abc import Iterator
@@ -76,12 +75,13 @@ def _other(title: str, system: System, stem: str) -> dict[str, Any]:
 
 
 def _downloads(system: System, stem: str, endings: list[str]) -> Iterator[dict[str, str]]:
-    """One that is too large for the page has no address."""
+    """One that is too large for the page has no address, and one that its format cannot say is left out."""
     for ending in endings:
-        content, export = b"", exports(system)[ending]
-        if export.is_short(system):
-            with contextlib.suppress(InputError):
-                content = export.write(system, stem, USUAL_SIZE).encode()
+        export = exports(system)[ending]
+        try:
+            content = export.write(system, stem, USUAL_SIZE).encode() if export.is_short(system) else b""
+        except InputError:
+            continue
         address = _address("application/octet-stream", content) if 0 < len(content) <= _LARGEST_DOWNLOAD else ""
         yield {"file": printable(stem) + ending, "ending": ending, "program": export.program, "address": address}
 
