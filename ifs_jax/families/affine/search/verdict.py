@@ -26,6 +26,8 @@ MOST_STRAY = 0.02
 _MOST_BARE = 0.2
 # How far a point may be from its counterpart, as a share of the figure.
 _TOLERANCE = 0.0034
+# In pixels: half a pixel's diagonal, and about the gap between the attractor's sampled points.
+_LEAST_TOLERANCE = 1.1
 # The shift that has to spoil the fit is this many pixels more.
 _SHIFT = 2.2
 # In pixels. The second is the deviation across a slender figure, which must grow with the dots that blur it.
@@ -46,7 +48,7 @@ class AttractorCheck:
         self._nearest_ink = figure.nearest_ink
         # A slender figure may be a stretched one, so what is small along it is large across it.
         self._narrowness = float(np.linalg.norm(figure.spread, -2))
-        self._tolerance = max(_TOLERANCE * min(figure.extent, 11 * self._narrowness), 0.9)
+        self._tolerance = max(_TOLERANCE * min(figure.extent, 11 * self._narrowness), _LEAST_TOLERANCE)
         self._points = even_points(with_shortcuts(matrices), int(3 * figure.extent / self._tolerance) + 1)[0]
 
     @functools.cached_property
