@@ -131,7 +131,7 @@ LOOK_ALIKES = {
     "lines too thick to show the strokes": lambda: pen_drawing(dataclasses.replace(DRAGON, iterations=12), 0, 90, 4),
 }
 
-RESEMBLED_BY_NOTHING = ("Julia set of a fractional power", "noise")
+RESEMBLED_BY_NOTHING = ("Julia set of a fractional power", "noise", "filled square")
 
 
 @pytest.mark.slow

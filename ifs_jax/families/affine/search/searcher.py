@@ -64,7 +64,7 @@ class AffineSearcher(Searcher):
         is_tile = region.reading.is_solid or region.reading.has_patches
         yield Step(promise=max(prior, likely * is_tile * (_IF_MANY_COLOURED if region.reading.is_many_coloured else 1)))
         # Any solid shape is nearly covered by its own images.
-        if_covered = 1 if region.reading.is_many_coloured else _IF_COVERED ** (0.5 if region.reading.is_solid else 1)
+        if_covered = 1 if region.reading.is_many_coloured or region.reading.is_solid else _IF_COVERED
         insists = self.request.is_named and region.is_first
         if is_plain := not insists and all(each.is_plain for each in region.prepared(_point_sets)):
             yield Step(_PREPARING_COST, promise=prior, ahead=WIDE_STAGE)

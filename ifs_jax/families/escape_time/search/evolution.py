@@ -23,7 +23,7 @@ class Evolution:
     """It holds the best distinct views so far, the best first."""
 
     def __init__(
-        self, objectives: Objectives, mandelbrot: bool, tally: Tally, rng: np.random.Generator, step: float = 0.02
+        self, objectives: Objectives, mandelbrot: bool, tally: Tally, rng: np.random.Generator, step: float
     ) -> None:
         self._step = step
         self._objectives, self._mandelbrot, self._tally, self._rng = objectives, mandelbrot, tally, rng

@@ -91,7 +91,8 @@ def _blown_up(z: complex, c: complex, half: float, in_plane: bool, orbit: Orbit,
 def _in_plane(orbit: Orbit, slopes: Orbit, c: complex, half: float, draws: Float[np.ndarray, " 5"]) -> Relative:
     """From a random c nearby, Newton's method finds one whose orbit joins this one for its last steps."""
     joint, last = _joint(slopes, half, draws[0]), len(orbit) - 1
-    shift = _shift(min(half, 1e-4), _NEAR, draws[1], draws[2])
+    # It may stay well within the view, where a place that repeats itself has its deeper and truer copies.
+    shift = _shift(min(half / 30, 1e-4), _NEAR, draws[1], draws[2])
     c += shift
     target = _pulled_back(orbit, joint, c)
     z, slope, nearest, lead_in = c, 1 + 0j, 9.0, -1

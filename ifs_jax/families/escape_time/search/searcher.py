@@ -18,6 +18,7 @@ from ifs_jax.families.escape_time.system import EscapeTime, Julia, Mandelbrot
 from ifs_jax.inference.answer import Finding
 from ifs_jax.inference.scheduler import Step
 from ifs_jax.inference.search import WIDE_STAGE, Searcher
+from ifs_jax.inference.verdict import Verifier
 from ifs_jax.models.heads import julia_from_parameters
 from ifs_jax.models.view_head import AXES
 from ifs_jax.pictures.reading import Reading, known_kinds
@@ -125,8 +126,12 @@ class JuliaSearcher(_EscapeTimeSearcher):
         )
         rounds, broods = multistart.rounds(), close_ups.in_julia_sets(locator, multistart.best_views)
         is_close_up = _close_up_probability(region) > 0.2
-        yield from finisher.steps(itertools.islice(rounds, 1 if target.outline is None else 3))
-        yield from finisher.steps(self._first_look(region, locator, upright))
+        first = [
+            itertools.islice(rounds, 1 if target.outline is None else 3),
+            self._first_look(region, locator, upright),
+        ]
+        # No whole set of z^2 + c has more symmetry than a half turn.
+        yield from finisher.steps(itertools.chain(*first[:: -1 if self._symmetric(locator) else 1]))
         yield from finisher.steps(itertools.islice(rounds, 2))
         yield from finisher.steps(itertools.islice(broods, 1 * is_close_up))
         yield from finisher.steps(self._second_look(region, locator, upright))
@@ -158,8 +163,9 @@ class MandelbrotSearcher(_EscapeTimeSearcher):
                 and isinstance(match.system, Mandelbrot)
                 and not match.system.formula
                 and match.system.zoom > _AMBIGUOUS
+                and (passes := region.prepared(Verifier).confirms)(match)
             ):
-                step = step._replace(finding=close_ups.shallowest(region.prepared(target_of), match))
+                step = step._replace(finding=close_ups.shallowest(region.prepared(target_of), match, passes))
             yield step
 
     def _search(
