@@ -59,7 +59,8 @@ def _converging(roots: tuple[complex, ...]) -> Callable[[complex], int]:
         for steps in range(_DEPTH):
             total = 0j
             for root in roots:
-                if (square := (z - root).real ** 2 + (z - root).imag ** 2) < 1e-6:
+                square = (z - root).real ** 2 + (z - root).imag ** 2
+                if square < 1e-6:
                     return steps
                 total += (z - root).conjugate() * (1 / square)
             z -= total.conjugate() * (1 / (total.real**2 + total.imag**2 + 1e-300))
