@@ -40,7 +40,7 @@ def rows(options: Namespace) -> Iterator[Row]:
     seconds, remark = _answered([draw_case("classic", options.seed, index) for index in range(100, 121)])
     yield limit_row("`infer`, catalogue L-system in any look, median", float(np.median(seconds)), 1.5, remark)
     more, remark = _answered([draw_case(kind, options.seed, index) for kind in KINDS for index in range(_EACH_KIND)])
-    yield Row("`infer`, all ten kinds of picture, median", duration(float(np.median(more))) + remark)
+    yield Row("`infer`, every kind of picture, median", duration(float(np.median(more))) + remark)
     over = sum(each > 10 for each in seconds + more)
     yield limit_row("... the longest of these and the last row's", max(seconds + more), 10, f" ({over} over)")
     yield _recompilations()
