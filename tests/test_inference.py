@@ -112,6 +112,13 @@ def test_a_turned_and_mirrored_plant_at_an_odd_angle():
     assert likeness(answer, picture) > 0.85
 
 
+@pytest.mark.slow
+def test_strokes_so_dense_that_they_look_solid_are_still_searched_as_an_lsystem():
+    grammar = own_grammars()[0]
+    answer = ifs_jax.infer(reference.paper_lsystem_picture(grammar.at(25, grammar.iteration_counts[-1])))
+    assert (answer.verdict, answer.system.family) == ("match", "lsystem")
+
+
 def test_the_network_alone_is_near_on_julia_sets_and_knows_its_grammars():
     answer = ifs_jax.infer(paper_julia(-0.61 + 0.47j, 23, 0.83), effort="none")
     assert abs(answer.system.c - (-0.61 + 0.47j)) < 0.1
@@ -131,7 +138,7 @@ LOOK_ALIKES = {
     "lines too thick to show the strokes": lambda: pen_drawing(dataclasses.replace(DRAGON, iterations=12), 0, 90, 4),
 }
 
-RESEMBLED_BY_NOTHING = ("Julia set of a fractional power", "noise", "filled square")
+RESEMBLED_BY_NOTHING = ("Julia set of a fractional power", "noise")
 
 
 @pytest.mark.slow

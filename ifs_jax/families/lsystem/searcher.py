@@ -22,6 +22,8 @@ _LONG_SHOT = 0.05
 _PAPERS_BEAM, _USUAL_BEAM, _WIDE_BEAM = 3, 8, 32
 # Thin lines in one piece are seldom anything but a turtle's.
 _IF_CONNECTED = 4
+# Dense strokes merge into solid ink, which the network takes for a Julia set. The known grammars still get a turn.
+_IF_DENSE = 0.3
 
 
 class LSystemSearcher(Searcher):
@@ -35,13 +37,15 @@ class LSystemSearcher(Searcher):
         return bool(self.request.network and "lsystem" not in self.request.network.spec.families)
 
     def search(self, region: Region) -> Iterator[Step]:
-        yield Step(promise=(prior := self.prior(region)))
+        prior, reading = self.prior(region), region.reading
+        may_be_dense = reading.is_solid and not reading.is_many_coloured and not region.is_cut
+        yield Step(promise=max(prior, _IF_DENSE * region.probability_if_whole * may_be_dense))
         fitter = region.prepared(_fitter)
         ink, is_long_shot = fitter.ink, prior < _LONG_SHOT
         proposals = [] if is_long_shot else self._seeds(ink, _USUAL_BEAM)
         known = self._known(fitter, proposals, _ONLY_A_MATCH if is_long_shot else _USUAL)
-        is_traceable = not is_long_shot and not region.reading.is_solid and ink.is_connected
-        yield Step(ink.tally.take(), known, prior * _IF_CONNECTED ** (is_traceable and not region.reading.has_patches))
+        is_traceable = not is_long_shot and not reading.is_solid and ink.is_connected
+        yield Step(ink.tally.take(), known, prior * _IF_CONNECTED ** (is_traceable and not reading.has_patches))
         if is_traceable or self.request.is_named:
             yield from _new_grammars(fitter, known, proposals, is_wide=False)
         yield Step(promise=prior, ahead=WIDE_STAGE)
