@@ -193,7 +193,9 @@ def conclude(target: Target, misfit: Misfit, best: ViewFit, rivals: Sequence[Vie
         best = best if best.misfit < EXACT else best._replace(free=view.movable(False, misfit.formula))
         is_sharp = verdict.sharpness(misfit, best, target.unit) > LEAST_SHARPNESS
         error = verdict.error_in_c(misfit, best, rivals) if is_sharp else None
-        system = dataclasses.replace(system, c=view.rounded(system.c, decimals(error)), c_error=error)
+        # Rounding c moves the set, and a close-up magnifies that.
+        digits = decimals(error) + max(int(np.log10(system.zoom)), 0)
+        system = dataclasses.replace(system, c=view.rounded(system.c, digits), c_error=error)
     system = coloured(system, target, misfit.measure)
     agreement = verdict.agreement(target, system, misfit.blended)
     # The paper's framing leaves so little free that its plain bands are proof enough.
